@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+import { messageOf, printable } from "../extension/host/text.js";
+
+/** The exit code of a mistake in the arguments, or of a failure. No verdict has it. */
+const FAILURE = 1;
+
+const USAGE = `Usage: belay <command> [options]
+
+Commands:
+  check   Judge a shell command without running it
+
+Run "belay <command> --help" for a command's options.`;
+
+interface Subcommand {
+	/** Gives the exit code. */
+	main(args: string[]): Promise<number>;
+}
+
+const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([["check", () => import("./check.js")]]);
+
+async function main([name = "", ...args]: string[]): Promise<number> {
+	const load = SUBCOMMANDS.get(name);
+	if (load) return (await load()).main(args);
+	if (!["--help", "-h", "help"].includes(name)) throw new Error(name ? `no command "${name}"\n\n${USAGE}` : USAGE);
+	console.log(USAGE);
+	return 0;
+}
+
+process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
+	console.error(`belay: ${printable(messageOf(error))}`);
+	return FAILURE;
+});

@@ -1,0 +1,22 @@
+import type { Session } from "../host/session.js";
+import { registerCommand } from "./command.js";
+import { Gate } from "./gate.js";
+import { policyCheck, reportPolicyProblems } from "./policy-check.js";
+import { trackReads } from "./reads.js";
+
+/** The one `tool_call` handler, the policy's check behind it, and `/belay`. */
+export function gate(session: Session): void {
+	const { pi } = session;
+	const gate = new Gate(session);
+	pi.on("tool_call", async (event, ctx) => {
+		const reason = await gate.refusal({ id: event.toolCallId, tool: event.toolName, input: { ...event.input } }, ctx);
+		return reason === undefined ? undefined : { block: true, reason };
+	});
+	pi.on("tool_result", (event) => {
+		const text = gate.takeWarnings(event.toolCallId);
+		return text === undefined ? undefined : { content: [...event.content, { type: "text", text }] };
+	});
+	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
+	session.checks.add("policy", policyCheck(session, trackReads(session)));
+	registerCommand(session, gate.log);
+}

@@ -1,0 +1,30 @@
+import type { GatedCall } from "../host/checks.js";
+import { oneLine } from "../host/text.js";
+
+const MAX_KEPT = 30;
+
+/** What became of a call. `unattended` is a question that nobody was there to answer. */
+export interface Outcome {
+	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";
+	reason: string;
+}
+
+/** A call's tool with its command or path. */
+export function describeCall({ tool, input }: GatedCall): string {
+	const subject = [input.command, input.path].find((value) => typeof value === "string");
+	return subject === undefined ? tool : `${tool} ${subject}`;
+}
+
+/** This session's decisions: how many of each kind, and the latest. */
+export class DecisionLog {
+	readonly counts = new Map<Outcome["kind"], number>();
+	readonly latest: Array<{ kind: Outcome["kind"]; call: string }> = [];
+
+	add(call: GatedCall, { kind }: Outcome): void {
+		this.counts.set(kind, (this.counts.get(kind) ?? 0) + 1);
+		this.latest.push({ kind, call: oneLine(describeCall(call)) });
+		// The many allowed calls must not push out the few that were stopped.
+		const oldestAllowed = this.latest.slice(0, -5).findIndex((entry) => entry.kind === "allowed");
+		if (this.latest.length > MAX_KEPT) this.latest.splice(Math.max(oldestAllowed, 0), 1);
+	}
+}

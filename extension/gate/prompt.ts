@@ -1,0 +1,96 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Answer, GatedCall } from "../host/checks.js";
+import type { Session } from "../host/session.js";
+import { messageOf, oneLine, printable } from "../host/text.js";
+import { excerpt } from "./excerpt.js";
+import { describeCall, type Outcome } from "./log.js";
+
+const ONCE = "Yes, once";
+const SESSION = "Yes, for this session";
+const ALWAYS = "Yes, always in this project";
+const NO = "No, with a note to the model";
+const TRUST = "Trust this project's policy, which allows it";
+const DISTRUST = "No, and do not ask about this project again";
+const MAX_REASONS = 5;
+
+/** Asks the person about a call. Anything but a yes is a no. */
+export async function askAboutCall(
+	session: Session,
+	call: GatedCall,
+	asks: Answer[],
+	ctx: ExtensionContext,
+): Promise<Outcome> {
+	const objections = asks.flatMap((answer) => answer.objections ?? []);
+	const keys = [...new Set(objections.flatMap((objection) => objection.key ?? []))];
+	const mayRemember = asks.every((answer) => answer.objections?.every((objection) => objection.key !== undefined));
+	const choices = [
+		ONCE,
+		...(mayRemember ? [SESSION] : []),
+		...(mayRemember && objections.every((objection) => objection.mayLast) ? [ALWAYS] : []),
+		NO,
+		...(asks.every((answer) => answer.trustWouldHelp) ? [TRUST] : []),
+	];
+	const covered = mayRemember ? [`A remembered yes covers: ${oneLine(keys.join("; "), 240)}`] : [];
+	const title = describe("Belay: allow this?", call, asks, covered, ctx);
+	const choice = await ctx.ui.select(title, choices, { signal: ctx.signal });
+	const reason = asks.flatMap(reasonsOf).join("\n");
+
+	if (choice === undefined || choice === NO || !choices.includes(choice)) {
+		const note = choice === NO ? await ctx.ui.input("Note to the model", "optional", { signal: ctx.signal }) : "";
+		const advice = note?.trim() ? `Their note: ${note.trim()}` : "Do not try it another way. Ask what they want.";
+		return { kind: "declined", reason: `The user said no.\n${reason}\n${advice}` };
+	}
+	const policy = await session.policy(ctx);
+	try {
+		if (choice === TRUST) await policy.setTrusted(true);
+		else if (choice !== ONCE) await policy.approve(keys, choice === ALWAYS);
+	} catch (error) {
+		session.notices.say(ctx, `That yes counts only once, since it could not be stored. ${messageOf(error)}`);
+	}
+	return { kind: "approved", reason };
+}
+
+/** Asks, once for each project, whether its policy may lift a block. Gives whether it now may. */
+export async function askAboutTrust(
+	session: Session,
+	call: GatedCall,
+	block: Answer | undefined,
+	ctx: ExtensionContext,
+): Promise<boolean> {
+	const policy = await session.policy(ctx);
+	const files = (await policy.describe()).layers.filter((layer) => layer.onlyTightens).map((layer) => layer.file);
+	const note = `Trusting lets these files loosen your policy from now on: ${files.join(", ")}`;
+	const title = describe(
+		"Belay: your policy blocks this. Trust the project's?",
+		call,
+		block ? [block] : [],
+		[note],
+		ctx,
+	);
+	const choice = await ctx.ui.select(title, [DISTRUST, TRUST], { signal: ctx.signal });
+	if (choice !== undefined) await policy.setTrusted(choice === TRUST);
+	return choice === TRUST;
+}
+
+function reasonsOf({ objections, reason }: Answer): string[] {
+	return objections?.map(({ what, ground }) => `${what} [${ground.rule}, ${ground.source}]`) ?? [reason];
+}
+
+function describe(heading: string, call: GatedCall, answers: Answer[], notes: string[], ctx: ExtensionContext): string {
+	// Pi draws a dialog's title in bold and in its accent colour, which only suits the heading.
+	const paint = (colour: "text" | "error" | "muted") => (text: string) =>
+		ctx.mode === "tui" ? `\x1b[22m${ctx.ui.theme.fg(colour, text)}` : text;
+	const { command } = call.input;
+	const spans = answers.flatMap((answer) => answer.objections ?? []).map((objection) => objection.span ?? []);
+	const subject = excerpt(typeof command === "string" ? command : describeCall(call), spans, paint("error"));
+	const reasons = answers.flatMap(reasonsOf);
+	const more = reasons.length > MAX_REASONS ? [`And ${reasons.length - MAX_REASONS} more.`] : [];
+	return [
+		heading,
+		"",
+		...subject.split("\n").map((line) => paint("text")(`  ${line}`)),
+		"",
+		...[...reasons.slice(0, MAX_REASONS), ...more].map(printable).map(paint("text")),
+		...notes.map(printable).map(paint("muted")),
+	].join("\n");
+}

@@ -1,0 +1,29 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { printable } from "./text.js";
+
+type Level = "info" | "warning" | "error";
+
+/** Messages for the person: in Pi's interface, or on stderr when there is none. */
+export class Notices {
+	readonly #said = new Set<string>();
+
+	say(ctx: ExtensionContext, message: string, level: Level = "warning"): void {
+		const text = printable(message);
+		if (ctx.hasUI) ctx.ui.notify(`Belay: ${text}`, level);
+		else process.stderr.write(`belay: ${text.replaceAll("\n", " ")}\n`);
+	}
+
+	/** Says `message` unless this session has heard it. */
+	once(ctx: ExtensionContext, message: string, level: Level = "warning"): void {
+		if (this.#said.has(message)) return;
+		this.#said.add(message);
+		this.say(ctx, message, level);
+	}
+
+	/** Shows the several lines that a command was asked for. */
+	show(ctx: ExtensionContext, lines: string[]): void {
+		const text = printable(lines.join("\n"));
+		if (ctx.hasUI) ctx.ui.notify(text, "info");
+		else process.stderr.write(`${text}\n`);
+	}
+}

@@ -1,0 +1,45 @@
+import type * as Agent from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type * as Tui from "@earendil-works/pi-tui";
+import { loadPolicy, type Policy } from "#native";
+import { Checks } from "./checks.js";
+import { Notices } from "./notices.js";
+import { trustInPi } from "./trust.js";
+
+/** Pi's own modules, as the running Pi has them. Compiled code imports only their types. */
+export interface PiValues {
+	agent: typeof Agent;
+	tui: typeof Tui;
+}
+
+const POLICY_FLAG = "belay-policy";
+
+/** What the features of one session share. No module holds such state, since a process may run several sessions. */
+export class Session {
+	readonly pi: ExtensionAPI;
+	readonly values: PiValues;
+	readonly checks = new Checks();
+	readonly notices = new Notices();
+	#policy: Promise<Policy> | undefined;
+
+	constructor(pi: ExtensionAPI, values: PiValues) {
+		this.pi = pi;
+		this.values = values;
+		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
+	}
+
+	/** The session's policy. It loads on first use, since an SDK host may never fire `session_start`. */
+	policy(ctx: ExtensionContext): Promise<Policy> {
+		if (!this.#policy) {
+			const flag = this.pi.getFlag(POLICY_FLAG);
+			this.#policy = loadPolicy({
+				cwd: ctx.cwd,
+				agentDir: this.values.agent.getAgentDir(),
+				policyFile: typeof flag === "string" ? flag : undefined,
+				trusted: trustInPi(this.values.agent, ctx),
+				tracksReads: true,
+			});
+		}
+		return this.#policy;
+	}
+}

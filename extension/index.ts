@@ -1,0 +1,29 @@
+// The only file that Pi transpiles, and the only one that imports Pi's values. It must never throw: after a failed
+// reload, or under the SDK, Pi would carry on without a gate.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import * as agent from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import type * as Features from "./features.js";
+
+const COMPILED_FEATURES = "../dist/extension/features.js";
+
+export default async function belay(pi: ExtensionAPI): Promise<void> {
+	try {
+		const features: typeof Features = await import(COMPILED_FEATURES);
+		await features.install(pi, { agent, tui });
+	} catch (error) {
+		blockEverything(pi, error);
+	}
+}
+
+function blockEverything(pi: ExtensionAPI, error: unknown): void {
+	const cause = String(error instanceof Error ? error.message : error).split(/\n|\. /)[0];
+	const reason =
+		`Belay could not load, so it blocks every tool call (${cause}). ` +
+		"To mend it, reinstall pi-belay, or run `npm run build` in its checkout, and restart Pi.";
+	pi.on("session_start", (_, ctx) => ctx.ui.notify(reason, "error"));
+	pi.on("tool_call", (_, ctx) => {
+		if (!ctx.hasUI) process.stderr.write(`${reason}\n`);
+		return { block: true, reason };
+	});
+}

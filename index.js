@@ -1,0 +1,1 @@
+export { loadPolicy } from "./dist/extension/api/policy.js";

@@ -1,0 +1,105 @@
+//! The policy as a JavaScript class.
+
+use std::sync::Arc;
+
+use napi::Result;
+use napi_derive::napi;
+
+use super::policy_types::{Call, Description, PolicyOptions, Ruling, Verdict};
+use super::{on_event_loop, on_worker};
+use crate::policy;
+
+/// The longest command that is analysed.
+#[napi]
+pub const MAX_COMMAND_BYTES: u32 = crate::budget::MAX_COMMAND_BYTES as u32;
+/// The longest command that `evaluateQuickly` tries.
+#[napi]
+pub const MAX_INLINE_BYTES: u32 = policy::MAX_INLINE_BYTES as u32;
+
+/// The policy for one working directory, kept in step with its files.
+#[napi]
+pub struct Policy(Arc<policy::Policy>);
+
+/// Reads every layer of the policy.
+#[napi]
+pub async fn load_policy(options: PolicyOptions) -> Result<Policy> {
+    on_worker(move || Ok(Policy(Arc::new(policy::Policy::load(options.into()))))).await
+}
+
+#[napi]
+impl Policy {
+    /// The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do.
+    #[napi]
+    pub fn evaluate_quickly(&self, call: Call) -> Option<Verdict> {
+        on_event_loop(|| self.0.judge_quickly(&call.into()).map(Verdict::from))
+    }
+
+    /// The verdict, from a worker.
+    #[napi]
+    pub async fn evaluate(&self, call: Call) -> Result<Verdict> {
+        self.work(|policy| Ok(policy.judge(&call.into()).into())).await
+    }
+
+    /// The verdict with each decision and command behind it.
+    #[napi]
+    pub async fn explain(&self, call: Call) -> Result<Ruling> {
+        let call = policy::Call { explain: true, ..call.into() };
+        self.work(move |policy| Ok(Ruling::new(policy.judge(&call), &call))).await
+    }
+
+    /// The policy as it stands.
+    #[napi]
+    pub async fn describe(&self) -> Result<Description> {
+        self.work(|policy| Ok(Description::new(&policy.current(), policy.session_approvals()))).await
+    }
+
+    /// What is wrong with the policy's files.
+    #[napi]
+    pub async fn notices(&self) -> Result<Vec<String>> {
+        self.work(|policy| Ok(policy.current().notices())).await
+    }
+
+    /// Takes note of calls that succeeded, so that the files which they showed or wrote may be edited.
+    #[napi]
+    pub async fn note_successes(&self, calls: Vec<Call>) -> Result<()> {
+        self.work(|policy| {
+            calls.into_iter().for_each(|call| policy.note_success(&call.into()));
+            Ok(())
+        })
+        .await
+    }
+
+    /// Forgets which files the model knows.
+    #[napi(catch_unwind)]
+    pub fn forget_reads(&self) {
+        self.0.forget_reads();
+    }
+
+    /// Remembers a yes, for this session or for good in this project.
+    #[napi]
+    pub async fn approve(&self, keys: Vec<String>, for_good: bool) -> Result<()> {
+        self.work(move |policy| policy.approve(keys, for_good)).await
+    }
+
+    /// Forgets remembered approvals.
+    #[napi]
+    pub async fn revoke(&self, keys: Vec<String>) -> Result<()> {
+        self.work(move |policy| policy.revoke(&keys)).await
+    }
+
+    /// Stores whether this project's files may loosen the policy.
+    #[napi]
+    pub async fn set_trusted(&self, trusted: bool) -> Result<()> {
+        self.work(move |policy| policy.set_trusted(trusted)).await
+    }
+}
+
+impl Policy {
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&policy::Policy) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let policy = self.0.clone();
+        on_worker(move || work(&policy)).await
+    }
+}

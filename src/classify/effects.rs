@@ -1,0 +1,136 @@
+//! What a table or a hook has found out about one command.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Categories, Category, Site};
+use crate::budget::Budget;
+use crate::shell::{Nested, Stream, Word};
+
+/// What a command does to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reads its content.
+    Read,
+    /// Prints its content as it is.
+    Show,
+    /// Creates or changes it.
+    Write,
+    /// Writes it through a redirection or `tee`.
+    Redirect,
+    /// Makes its content unrecoverable.
+    Wipe,
+    /// Deletes it.
+    Delete,
+    /// Deletes it and everything under it.
+    DeleteTree,
+    /// Moves it away, or changes its mode or owner.
+    Alter,
+    /// Changes the mode or owner of everything under it.
+    AlterTree,
+    /// Is handed it, and is not a program that the tables know.
+    Mention,
+}
+
+impl Access {
+    /// Whether the file may be different afterwards.
+    pub fn changes(self) -> bool {
+        !matches!(self, Self::Read | Self::Show)
+    }
+
+    /// Whether the file gets new content.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::Redirect | Self::Wipe)
+    }
+}
+
+pub struct Effects<'a> {
+    pub site: &'a Site,
+    pub budget: &'a Budget,
+    /// The project scripts that this analysis has already followed, by folder and text.
+    pub scripts_seen: &'a mut HashSet<(PathBuf, String)>,
+    pub categories: Categories,
+    pub why: Option<Cow<'static, str>>,
+    pub opaque: Option<&'static str>,
+    pub files: Vec<(Access, Word)>,
+    pub nested: Vec<Nested>,
+    pub prints: Stream,
+    /// The folder that its relative paths start from, if an option names one.
+    pub folder: Option<Word>,
+    pub dry_run: bool,
+    /// Whether it finds the programs that it runs in a package, where `ls` could be anything.
+    pub runs_packages: bool,
+    /// What a remembered approval covers, where that is not simply the arguments.
+    pub identity: Option<Vec<Word>>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(site: &'a Site, budget: &'a Budget, scripts_seen: &'a mut HashSet<(PathBuf, String)>) -> Self {
+        Self {
+            site,
+            budget,
+            scripts_seen,
+            categories: Categories::NONE,
+            why: None,
+            opaque: None,
+            files: Vec::new(),
+            nested: Vec::new(),
+            prints: Stream::Unknown,
+            folder: None,
+            dry_run: false,
+            runs_packages: false,
+            identity: None,
+        }
+    }
+
+    pub fn is(&mut self, category: Category) {
+        self.categories.add(category);
+    }
+
+    /// Adds `category`, with the rest of a sentence that starts with the command.
+    pub fn does(&mut self, category: Category, why: impl Into<Cow<'static, str>>) {
+        self.is(category);
+        let why = why.into();
+        if !why.is_empty() {
+            self.why.get_or_insert(why);
+        }
+    }
+
+    pub fn is_opaque(&mut self, why: &'static str) {
+        self.is(Category::Unknown);
+        self.opaque = Some(why);
+    }
+
+    pub fn touches(&mut self, access: Access, file: &Word) {
+        if !file.text.is_empty() && file.text != "-" && self.budget.spend(file.size()) {
+            self.files.push((access, file.clone()));
+        }
+    }
+
+    pub fn reads(&mut self, file: &Word) {
+        self.touches(Access::Read, file);
+    }
+
+    pub fn writes(&mut self, file: &Word) {
+        self.touches(Access::Write, file);
+    }
+
+    pub fn deletes(&mut self, file: &Word, recursive: bool) {
+        self.touches(if recursive { Access::DeleteTree } else { Access::Delete }, file);
+    }
+
+    pub fn runs(&mut self, mut nested: Nested) {
+        nested.folder = nested.folder.or_else(|| self.folder.clone());
+        self.nested.push(nested);
+    }
+
+    /// Hands what a shell reads from its standard input to that shell.
+    pub fn runs_input(&mut self, input: &Stream, shell: impl FnOnce(Word) -> Nested) {
+        match input {
+            Stream::Text(code) => self.runs(Nested { input: Some(Stream::Nothing), ..shell(Word::clone(code)) }),
+            Stream::Nothing | Stream::File(_) => self.is(Category::Unknown),
+            Stream::Paths(_) | Stream::Unknown => self.is_opaque("runs whatever code is piped into it"),
+        }
+    }
+}

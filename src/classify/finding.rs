@@ -1,0 +1,195 @@
+//! One command's effects, resolved against the file system.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::effects::{Access, Effects};
+use super::loss::{self, Loss};
+use super::{Categories, Category, Site};
+use crate::budget::Budget;
+use crate::files::{Spot, real_path};
+use crate::shell::{Command, Origin, Sequel, Word};
+
+/// Where a program of a well-known name can be taken to be that program.
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+/// One simple command and what it does.
+#[derive(Debug)]
+pub struct Finding {
+    /// The command.
+    pub command: Rc<Command>,
+    /// Its categories, apart from what its deletes add. A wrapper has none.
+    pub categories: Categories,
+    /// What makes it harmful, as the rest of a sentence that starts with the command.
+    pub why: Option<Cow<'static, str>>,
+    /// Why part of what it runs cannot be known.
+    pub opaque: Option<&'static str>,
+    /// The files that it is seen to use, devices aside.
+    pub touches: Vec<Touch>,
+    /// What a remembered approval covers, where that is not simply its arguments.
+    pub identity: Option<Vec<Word>>,
+    runs_packages: bool,
+}
+
+/// One use of a file.
+#[derive(Debug)]
+pub struct Touch {
+    /// What is done to it.
+    pub access: Access,
+    /// The argument that names it.
+    pub word: Word,
+    /// Each path that it may be, as spelled and with links followed.
+    pub spots: Vec<Spot>,
+    /// Its absolute path if that is known, and otherwise the argument as typed.
+    pub shown: String,
+    /// Whether it is certain to lie in a temp folder.
+    pub is_temp: bool,
+    /// Whether this reads a secret.
+    pub is_secret: bool,
+    /// What is lost by it, as the rest of a sentence that starts with the command.
+    pub loss: Option<String>,
+}
+
+impl Finding {
+    /// Its categories, with `destructive` if it loses a file.
+    pub fn all_categories(&self) -> Categories {
+        let loses = self.touches.iter().any(|touch| touch.loss.is_some());
+        if loses { self.categories.union(Categories::only(Category::Destructive)) } else { self.categories }
+    }
+
+    /// The command as it would run, without its redirections.
+    pub fn text(&self) -> String {
+        let command = &self.command;
+        let assignments = command.assignments.iter().map(|(name, value)| format!("{name}={}", value.quoted()));
+        let words = command.words.iter().map(Word::quoted);
+        let parts: Vec<String> = if command.words.is_empty() { assignments.collect() } else { words.collect() };
+        parts.join(" ")
+    }
+
+    pub(super) fn conclude(command: Rc<Command>, mut effects: Effects, parent: Option<&Self>) -> (Self, Sequel) {
+        let budget = effects.budget;
+        if command.forks_itself {
+            effects.does(Category::Destructive, "starts copies of itself without end");
+        }
+        let folders = effects.folder.as_ref().map_or(command.folders.clone(), |to| to.spots(&command.folders).into());
+        let own = std::mem::take(&mut effects.files).into_iter().map(|(access, word)| (access, word, &folders));
+        let redirected = command.redirections.iter().map(|redirection| {
+            let access = if redirection.writes { Access::Redirect } else { Access::Read };
+            (access, redirection.file.clone(), &command.folders)
+        });
+        let mut touches = Vec::new();
+        for (access, word, folders) in own.chain(redirected).take_while(|_| budget.remains()) {
+            match Device::named(&word) {
+                Some(Device::Socket) => effects.is(Category::Network),
+                Some(Device::Disk) if access.changes() && access != Access::Mention => {
+                    effects.does(Category::Destructive, format!("overwrites the device {}", word.text));
+                }
+                Some(_) => {}
+                None => touches.push(Touch::new(access, word, folders, command.host.is_some(), &mut effects)),
+            }
+        }
+        let runs_packages = effects.runs_packages || parent.is_some_and(|parent| parent.runs_packages);
+        let changes_files = touches.iter().any(|touch| touch.access.changes() && touch.loss.is_none());
+        if effects.categories.only_reads() {
+            let reads = effects.categories.has(Category::SafeRead);
+            if command.script_owner.is_some() && (reads || changes_files) {
+                effects.is(Category::Build);
+            } else if changes_files || (reads && (runs_packages || may_be_something_else(&command))) {
+                effects.is(Category::Unknown);
+            }
+        }
+        let Effects { categories, why, opaque, nested, prints, identity, .. } = effects;
+        (Self { command, categories, why, opaque, touches, identity, runs_packages }, Sequel { runs: nested, prints })
+    }
+}
+
+impl Touch {
+    fn new(access: Access, word: Word, folders: &[Spot], is_remote: bool, effects: &mut Effects) -> Self {
+        let (site, budget) = (effects.site, effects.budget);
+        let mut spots = word.spots(folders);
+        let shown = match (&spots[..], word.origin) {
+            ([spot], Origin::Literal) if spot.wild.is_empty() && !is_remote => spot.base.to_string_lossy().into_owned(),
+            _ => word.text.clone(),
+        };
+        let mut touch = Self { access, word, spots: Vec::new(), shown, is_temp: false, is_secret: false, loss: None };
+        let real: Vec<Spot> =
+            spots.iter().map(|spot| if is_remote { spot.clone() } else { touch.follow(spot) }).collect();
+        if access.changes() {
+            touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot));
+            match loss::judge(&touch, &real, is_remote, site, budget) {
+                Loss::Work(why) => touch.loss = Some(why),
+                Loss::BuildOutput => effects.is(Category::Build),
+                Loss::Nothing => {}
+            }
+        }
+        spots.extend(real);
+        spots.dedup();
+        if touch.word.origin == Origin::Wildcard && !is_remote {
+            let found: Vec<_> = spots.iter().flat_map(|spot| spot.matches_on_disk(budget)).collect();
+            let follow = |path: PathBuf| Spot::exact(if path.is_symlink() { real_path(&path) } else { path });
+            spots.extend(found.into_iter().take_while(|_| budget.remains()).map(follow));
+        }
+        touch.is_secret = matches!(access, Access::Read | Access::Show | Access::Mention)
+            && touch.names_a_secret(&spots, site, budget);
+        Self { spots, ..touch }
+    }
+
+    /// Follows links as the command would. Deleting a link leaves its target alone.
+    fn follow(&self, spot: &Spot) -> Spot {
+        let keeps_link = matches!(self.access, Access::Delete | Access::DeleteTree)
+            && spot.wild.is_empty()
+            && !self.word.text.ends_with(['/', '.']);
+        match (spot.base.parent(), spot.base.file_name()) {
+            (Some(parent), Some(name)) if keeps_link => Spot::exact(real_path(parent).join(name)),
+            _ if self.access.changes() || spot.base.symlink_metadata().is_ok() => spot.real(),
+            _ => spot.clone(),
+        }
+    }
+
+    fn names_a_secret(&self, spots: &[Spot], site: &Site, budget: &Budget) -> bool {
+        let matches_dotfiles = self.word.origin == Origin::Supplied;
+        spots.iter().take_while(|_| budget.remains()).any(|spot| site.may_be_secret(spot, matches_dotfiles))
+    }
+}
+
+enum Device {
+    Disk,
+    Socket,
+    Harmless,
+}
+
+impl Device {
+    fn named(word: &Word) -> Option<Self> {
+        let path = if word.is_literal() { Cow::from(&word.text) } else { word.patterns().into_iter().next()?.into() };
+        let name = path.strip_prefix("/dev/").filter(|name| !name.starts_with("shm") && !name.contains(".."))?;
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        Some(if starts(&["tcp/", "udp/"]) {
+            Self::Socket
+        } else if starts(&["null", "zero", "full", "std", "fd/", "tty", "pts/", "random", "urandom", "console", "cu."])
+        {
+            Self::Harmless
+        } else {
+            Self::Disk
+        })
+    }
+}
+
+/// Whether a reading program's name or environment could make it run something else.
+fn may_be_something_else(command: &Command) -> bool {
+    let folder = command.words.first().and_then(|name| name.text.rsplit_once('/'));
+    folder.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.contains(&folder))
+        || command.assignments.iter().chain(&command.exported).any(|(name, value)| steers_programs(name, &value.text))
+}
+
+fn steers_programs(name: &str, value: &str) -> bool {
+    const STARTS: &[&str] =
+        &["LD_", "DYLD_", "GIT_", "LESS", "PYTHON", "PERL", "RUBY", "BASH_", "XDG_CONFIG", "RUSTUP_"];
+    const ENDS: &[&str] = &["PAGER", "EDITOR", "_OPTIONS", "_OPTS", "_CONFIG", "_CONFIG_PATH", "_WRAPPER", "_COMMAND"];
+    const NAMES: &[&str] = &["PATH", "ENV", "VISUAL", "PS4", "SHELLOPTS", "GCONV_PATH", "AWKPATH", "BROWSER", "HOME"];
+    let is_inert = matches!(value, "" | "cat" | "0" | "1" | "true" | "false") && name != "PATH";
+    !is_inert
+        && (NAMES.contains(&name)
+            || STARTS.iter().any(|start| name.starts_with(start))
+            || ENDS.iter().any(|end| name.ends_with(end)))
+}

@@ -1,0 +1,175 @@
+//! Whether deleting or overwriting a path loses work.
+
+use std::path::{Path, PathBuf};
+
+use super::effects::Access;
+use super::{Regenerable, Site, Touch};
+use crate::budget::Budget;
+use crate::files::{Spot, git, wildcard};
+use crate::shell::Origin;
+
+const SYSTEM_FOLDERS: &[&str] = &[
+    "/bin",
+    "/boot",
+    "/etc",
+    "/lib",
+    "/lib64",
+    "/opt",
+    "/proc",
+    "/sbin",
+    "/srv",
+    "/sys",
+    "/usr",
+    "/var",
+    "/Applications",
+    "/Library",
+    "/System",
+    "/private/etc",
+];
+const SYSTEM_CACHES: &[&str] = &["/var/cache", "/var/lib/apt/lists"];
+const HOME_CACHES: &[&str] = &[
+    ".npm",
+    ".cargo/registry",
+    ".cargo/git",
+    ".gradle/caches",
+    ".m2/repository",
+    ".pnpm-store",
+    ".yarn/cache",
+    ".bun/install/cache",
+    "go/pkg/mod",
+    "Library/Caches",
+    "Library/Developer/Xcode/DerivedData",
+];
+/// Files that show a folder outside the project to be another project.
+const PROJECT_MARKERS: &[&str] =
+    &[".git", "package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pom.xml", "Makefile"];
+
+pub enum Loss {
+    Nothing,
+    /// Only what the next build makes again.
+    BuildOutput,
+    /// The rest of a sentence that starts with the command.
+    Work(String),
+}
+
+/// What `touch` loses, if it lands on any of `spots`.
+pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget: &Budget) -> Loss {
+    let name = &touch.word.text;
+    let mut outcome = Loss::Nothing;
+    for spot in spots.iter().filter(|spot| !site.places.is_temp(spot)) {
+        let is_one_file =
+            || !is_remote && spot.path().is_some_and(|path| path.symlink_metadata().is_ok_and(|it| !it.is_dir()));
+        let why = match (touch.access, touch.word.origin) {
+            (Access::Wipe, _) => format!("makes the content of {name} unrecoverable"),
+            (Access::Delete | Access::DeleteTree, Origin::Supplied) => {
+                "deletes whatever a search or a pipeline supplies".to_owned()
+            }
+            (Access::Delete | Access::DeleteTree, Origin::Wildcard) => {
+                format!("deletes everything that {name} matches")
+            }
+            (Access::Delete, Origin::Computed) if name.contains('*') => {
+                format!("deletes everything that {name} matches")
+            }
+            (Access::DeleteTree, _) if !is_one_file() => format!("deletes {name} and everything under it"),
+            (Access::Delete | Access::DeleteTree, _) if is_git_state(spot) => {
+                format!("deletes {name}, a part of the repository")
+            }
+            (Access::Delete | Access::DeleteTree, _) if is_system(spot, site) => {
+                format!("deletes the system file {name}")
+            }
+            (Access::AlterTree, _)
+                if is_system(spot, site)
+                    || spot.contains(&site.places.home) && spot.base != Path::new("/")
+                    || is_root(spot) =>
+            {
+                return Loss::Work(format!("changes the permissions of everything under {name}"));
+            }
+            (Access::Alter, _) if is_root(spot) || is_foundation(spot, site) => {
+                return Loss::Work(format!("moves or locks {name}, which the system needs"));
+            }
+            _ => continue,
+        };
+        if !is_regenerable(spot, is_remote, site) {
+            return Loss::Work(why);
+        }
+        if !is_remote && is_tracked(spot, site, budget) {
+            return Loss::Work(format!("{why}, and git tracks files there"));
+        }
+        outcome = Loss::BuildOutput;
+    }
+    outcome
+}
+
+fn is_root(spot: &Spot) -> bool {
+    spot.base == Path::new("/") && spot.wild.iter().all(|part| part == "*")
+}
+
+fn is_foundation(spot: &Spot, site: &Site) -> bool {
+    spot.path().is_some_and(|path| {
+        site.places.home.starts_with(path) || SYSTEM_FOLDERS.iter().any(|folder| path == Path::new(folder))
+    })
+}
+
+fn is_git_state(spot: &Spot) -> bool {
+    let is_git_proper = |folder: &Path| folder.ends_with(".git") && !spot.base.starts_with(folder.join("hooks"));
+    spot.base.ancestors().any(is_git_proper)
+        && spot.base.extension().is_none_or(|ending| ending != "lock" && ending != "swp")
+}
+
+fn is_system(spot: &Spot, site: &Site) -> bool {
+    let is_own = [&site.places.project, &site.places.home]
+        .iter()
+        .any(|own| own.parent().is_some() && spot.base.starts_with(own));
+    !is_own && !spot.base.starts_with("/var/tmp") && SYSTEM_FOLDERS.iter().any(|folder| spot.base.starts_with(folder))
+}
+
+fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
+    let places = &site.places;
+    if spot.path().is_some_and(|path| places.project.starts_with(path) || places.home.starts_with(path)) {
+        return false;
+    }
+    let in_project = !is_remote && spot.base.starts_with(&places.project);
+    let in_home_cache = HOME_CACHES.iter().any(|cache| spot.base.starts_with(places.home.join(cache)));
+    if !in_project && (in_home_cache || SYSTEM_CACHES.iter().any(|cache| spot.base.starts_with(cache))) {
+        return true;
+    }
+    if is_system(spot, site) {
+        return false;
+    }
+    // The names of the folders that hold the project or the home say nothing about what is in them.
+    let holds_own = |folder: &&Path| places.project.starts_with(folder) || places.home.starts_with(folder);
+    let top = spot.base.ancestors().find(holds_own).unwrap_or(Path::new("/"));
+    let spelled = spot.spelled();
+    let names: Vec<_> =
+        spelled.strip_prefix(top).unwrap_or(&spelled).iter().map(|name| name.to_string_lossy()).collect();
+    let fits = |entry: &Regenerable, at: usize| {
+        (1..=names.len() - at).contains(&entry.names.len())
+            && entry.names.iter().zip(&names[at..]).all(|(pattern, name)| wildcard::matches(pattern, name))
+    };
+    (0..names.len()).any(|at| {
+        site.regenerable.iter().filter(|entry| fits(entry, at)).any(|entry| {
+            let parent: PathBuf = names[..at].iter().fold(top.to_owned(), |path, name| path.join(&**name));
+            let has = |file: &str| parent.join(file).exists();
+            let is_project = in_project && places.project != places.home && places.project.parent().is_some();
+            // Of a folder that is not there, nothing can be lost.
+            let is_another_project = || {
+                !is_remote
+                    && spot.base.starts_with(&parent)
+                    && parent != places.home
+                    && (!parent.exists() || PROJECT_MARKERS.iter().any(|file| has(file)))
+            };
+            let is_source = names[..at].iter().any(|name| name == "src");
+            let has_manifest = entry.beside.is_empty() || entry.beside.iter().any(|file| has(file));
+            entry.is_cache || (!is_source && has_manifest && (is_project || is_another_project()))
+        })
+    })
+}
+
+fn is_tracked(spot: &Spot, site: &Site, budget: &Budget) -> bool {
+    if spot.path().is_some_and(|path| path.symlink_metadata().is_err()) {
+        return false;
+    }
+    let may_reach_project = || spot.overlaps(&site.places.project).then(|| git::work_tree(&site.places.project))?;
+    let tree = git::work_tree(&spot.base).or_else(may_reach_project);
+    tree.is_some_and(|tree| !budget.allows_slow_work() || git::tracks(tree, spot))
+}

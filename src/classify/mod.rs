@@ -1,0 +1,80 @@
+//! From one simple command to its categories and its effects on files.
+//!
+//! Most of this is data: `tools/` has one file of tables for each family of programs, in the notation of [`table`].
+
+mod args;
+mod category;
+mod effects;
+mod finding;
+mod identity;
+mod inline;
+mod loss;
+mod manifest;
+mod site;
+mod sql;
+mod table;
+mod tasks;
+mod tools;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub use category::{Categories, Category};
+pub use effects::Access;
+pub use finding::{Finding, Touch};
+pub use identity::{Identity, identity};
+pub use site::{PathSet, Places, Regenerable, Site};
+pub use table::{Pattern, program_name};
+
+use crate::budget::Budget;
+use crate::shell::{self, Command, Sequel, Span, Visitor};
+
+/// What a command line would do.
+#[derive(Debug, Default)]
+pub struct Analysis {
+    /// Every simple command in it, wrappers before what they wrap.
+    pub findings: Vec<Finding>,
+    /// The parts that could not be read, each with the rest of a sentence that starts with "it".
+    pub unreadable: Vec<(Span, &'static str)>,
+}
+
+/// Analyses bash `text`. If `budget` runs out, the result holds what was found until then.
+pub fn analyse(text: &str, site: &Site, budget: &Budget) -> Analysis {
+    let mut classifier = Classifier { site, budget, analysis: Analysis::default(), scripts_seen: HashSet::new() };
+    if text.len() > crate::budget::MAX_COMMAND_BYTES {
+        budget.exceed(crate::budget::Limit::Size);
+    } else {
+        shell::walk(text, site.places.start(), budget, &mut classifier);
+    }
+    classifier.analysis.unreadable.extend(budget.exceeded().map(|limit| (0..text.len(), limit.why())));
+    classifier.analysis
+}
+
+/// Builds the tables and the parser's, so that the first command does not wait for them.
+pub fn prepare() {
+    table::find("");
+    shell::parse("true".to_owned(), 0, &Budget::full());
+}
+
+struct Classifier<'a> {
+    site: &'a Site,
+    budget: &'a Budget,
+    analysis: Analysis,
+    scripts_seen: HashSet<(PathBuf, String)>,
+}
+
+impl Visitor for Classifier<'_> {
+    fn command(&mut self, command: Rc<Command>) -> Sequel {
+        let mut effects = effects::Effects::new(self.site, self.budget, &mut self.scripts_seen);
+        table::classify(&command, &mut effects);
+        let parent = command.parent.and_then(|parent| self.analysis.findings.get(parent));
+        let (finding, sequel) = Finding::conclude(command, effects, parent);
+        self.analysis.findings.push(finding);
+        sequel
+    }
+
+    fn unreadable(&mut self, span: Span, why: &'static str) {
+        self.analysis.unreadable.push((span, why));
+    }
+}

@@ -1,0 +1,131 @@
+//! What the classifier knows of the machine and the project.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::files::{Spot, git, real_path, wildcard};
+use crate::shell::Start;
+
+/// Names that a wildcard is tried against, since the files that it matches may not be there to list.
+const TYPICAL_SECRETS: &[&str] = &[".env", ".env.local", ".env.production", "id_rsa", "id_ed25519", "credentials"];
+
+/// The folders that paths are judged against, with their links followed.
+#[derive(Clone, Debug)]
+pub struct Places {
+    /// Where commands start.
+    pub cwd: PathBuf,
+    /// The user's home.
+    pub home: PathBuf,
+    /// The git work tree that holds `cwd`, or else `cwd`.
+    pub project: PathBuf,
+    /// `$TMPDIR`, if it is set.
+    pub tmpdir: Option<PathBuf>,
+    temp: Vec<PathBuf>,
+}
+
+impl Places {
+    /// Resolves the places. Each path must be absolute.
+    pub fn new(cwd: &Path, home: &Path, tmpdir: Option<&Path>) -> Self {
+        let (cwd, home) = (real_path(cwd), real_path(home));
+        // A home that is itself a repository of dotfiles is not the project.
+        let project = git::work_tree(&cwd).filter(|tree| !home.starts_with(tree)).unwrap_or(&cwd).to_owned();
+        let tmpdir = tmpdir.filter(|folder| folder.is_absolute() && folder.parent().is_some()).map(real_path);
+        let temp = ["/tmp".into(), real_path(Path::new("/tmp"))].into_iter().chain(tmpdir.clone()).collect();
+        Self { cwd, home, project, tmpdir, temp }
+    }
+
+    pub(super) fn start(&self) -> Start<'_> {
+        Start { cwd: &self.cwd, home: &self.home, tmpdir: self.tmpdir.as_deref() }
+    }
+
+    /// Whether `spot` lies in a temp folder, clear of a project or a home that lies there too.
+    pub fn is_temp(&self, spot: &Spot) -> bool {
+        self.temp.iter().any(|temp| {
+            let is_inside = spot.base.starts_with(temp) && (spot.base != *temp || !spot.wild.is_empty());
+            is_inside && [&self.project, &self.home].iter().all(|kept| !kept.starts_with(temp) || !spot.overlaps(kept))
+        })
+    }
+}
+
+/// Paths named by globs. A glob without a slash is a file name in any folder, `~/` starts from the home, `/` from the
+/// root, and any other from the folder given. One that starts with `!` makes an exception.
+#[derive(Clone, Debug)]
+pub struct PathSet {
+    members: GlobSet,
+    exceptions: GlobSet,
+}
+
+impl PathSet {
+    /// Compiles `globs`.
+    pub fn new<'a>(globs: impl IntoIterator<Item = &'a str>, folder: &Path, home: &Path) -> Result<Self> {
+        let (mut members, mut exceptions) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let under = |base: &Path, rest: &str| {
+            format!("{}/{rest}", globset::escape(base.to_string_lossy().trim_end_matches('/')))
+        };
+        for glob in globs {
+            let (set, glob) = glob.strip_prefix('!').map_or((&mut members, glob), |glob| (&mut exceptions, glob));
+            let anchored = match glob.strip_prefix("~/") {
+                Some(rest) => under(home, rest),
+                None if Path::new(glob).is_absolute() || glob.starts_with("**/") => glob.to_owned(),
+                None if glob.trim_end_matches('/').contains('/') => under(folder, glob.trim_start_matches("./")),
+                None => format!("**/{glob}"),
+            };
+            let anchored = if glob.ends_with('/') { anchored + "**" } else { anchored };
+            let mut builder = GlobBuilder::new(&anchored);
+            builder.literal_separator(true).backslash_escape(cfg!(unix));
+            set.add(builder.case_insensitive(cfg!(any(target_os = "macos", windows))).build()?);
+        }
+        Ok(Self { members: members.build()?, exceptions: exceptions.build()? })
+    }
+
+    /// Whether the absolute `path` is one of them.
+    pub fn contains(&self, path: &Path) -> bool {
+        self.members.is_match(path) && !self.exceptions.is_match(path)
+    }
+}
+
+/// A file or folder that tools make again when it is missing.
+#[derive(Clone, Debug)]
+pub struct Regenerable {
+    /// Wildcard patterns for its last components.
+    pub names: Vec<String>,
+    /// Whether the name means a cache wherever it stands. Otherwise it counts only inside a project.
+    pub is_cache: bool,
+    /// If any are given, one of these files must stand beside it.
+    pub beside: Vec<String>,
+}
+
+impl Regenerable {
+    /// Build output of this name, anywhere in a project.
+    pub fn output(name: &str) -> Self {
+        let names = name.split('/').filter(|part| !matches!(*part, "" | "." | "**")).map(str::to_owned).collect();
+        Self { names, is_cache: false, beside: Vec::new() }
+    }
+}
+
+/// Everything that an analysis depends on, apart from the text and the disk.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The folders that matter.
+    pub places: Places,
+    /// The files whose content is secret.
+    pub secrets: PathSet,
+    /// What may be deleted freely, unless git tracks it.
+    pub regenerable: Vec<Regenerable>,
+}
+
+impl Site {
+    /// Whether `spot` names a secret, or has a wildcard that is meant to.
+    pub(super) fn may_be_secret(&self, spot: &Spot, matches_dotfiles: bool) -> bool {
+        let Some(last) = spot.wild.last() else { return self.secrets.contains(&spot.base) };
+        let spelled = spot.spelled();
+        let is_aimed = |name: &&&str| match name.starts_with('.') {
+            true => last.starts_with('.') || (matches_dotfiles && last.contains("env")),
+            false => last != "**",
+        };
+        let mut typical = TYPICAL_SECRETS.iter().filter(is_aimed).filter(|name| wildcard::matches(last, name));
+        self.secrets.contains(&spelled) || typical.any(|name| self.secrets.contains(&spelled.with_file_name(name)))
+    }
+}

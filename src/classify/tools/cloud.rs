@@ -1,0 +1,117 @@
+//! The large clouds. Their thousands of commands share a few verbs.
+
+use super::prelude::*;
+
+const CHANGES: &str = "changes live cloud resources";
+const DELETES: &str = "deletes live cloud resources";
+const DELETES_OBJECTS: &str = "deletes stored objects";
+const UPLOADS: &str = "uploads to live storage";
+
+#[rustfmt::skip]
+pub const TOOLS: &[Tool] = &[
+    tool("aws", &[
+        read(".. help $"), other("configure|sso"),
+        teardown("s3 rm|rb", DELETES_OBJECTS), teardown("s3 sync --delete", DELETES_OBJECTS),
+        network("s3 cp|mv|sync").then(copies), deploy("s3 mb|website", CHANGES),
+        database("dynamodb delete-table", "deletes a table with its data").then(|_, effects| effects.is(Category::Destructive)),
+        database("dynamodb put-item|update-item|delete-item|batch-write-item|transact-write-items", "changes a table's data"),
+        database("rds-data *execute-statement", "runs a statement on a live database"),
+        teardown("* delete*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion", DELETES),
+        network("* describe*|get*|list*|ls|head-*|query|scan|wait|tail|search*|lookup-*|filter-*|validate-*|batch-get-*|presign"),
+        network("* update-kubeconfig|assume-role*|start-query|start-session|receive-message|package|simulate-*|estimate-*|test-*"),
+        deploy("* *", CHANGES),
+    ]).values("--profile --region --output --endpoint-url --query --color --exclude --include --acl --cli-read-timeout"),
+    tool("gcloud az doctl hcloud linode-cli scw oci ibmcloud azd", &[
+        other("config|auth|configure|login|logout|account|init|context"), install("components|extension install|update|add"),
+        network(".. ssh").then(remote_command),
+        teardown("storage rm", DELETES_OBJECTS), teardown("storage rsync --delete-unmatched-destination-objects", DELETES_OBJECTS),
+        network("storage cp|mv|rsync").then(copies),
+        hook("", by_verb),
+    ]).dry_run("--what-if --validate-only").values("-g -n -o -l --project --region --zone --account --format --filter --resource-group \
+        --name --output --query --subscription --location --command"),
+    tool("gsutil s3cmd", &[
+        teardown("rm|rb|del", DELETES_OBJECTS), teardown("rsync|sync -d|--delete-removed !-n", DELETES_OBJECTS),
+        network("cp|mv|rsync|sync|put !-n").then(copies), deploy("mb", CHANGES), network(""),
+    ]).values("-o -h"),
+    tool("bq", &[
+        database("rm", "deletes a table or a dataset").then(|_, effects| effects.is(Category::Destructive)),
+        database("load|mk|update|cp|insert", MIGRATES),
+        network("query").then(|args, effects| super::databases::runs_sql(args, args.operands().collect(), effects)),
+        network(""),
+    ]).dry_run("--dry_run"),
+];
+
+const READING: &[&str] = &[
+    "list", "ls", "describe", "show", "get", "read", "tail", "logs", "cat", "what-if", "validate", "download", "print",
+];
+const DELETING: &[&str] = &["delete", "destroy", "purge", "terminate", "down", "rm"];
+const CHANGING: &[&str] = &[
+    "deploy",
+    "create",
+    "update",
+    "up",
+    "set",
+    "add",
+    "remove",
+    "patch",
+    "apply",
+    "resize",
+    "scale",
+    "start",
+    "stop",
+    "restart",
+    "reset",
+    "submit",
+    "enable",
+    "disable",
+    "import",
+    "restore",
+    "upload",
+    "swap",
+    "publish",
+    "replace",
+    "provision",
+    "execute",
+    "upgrade",
+    "rollback",
+    "config-zip",
+    "deallocate",
+    "sync",
+    "push",
+];
+
+/// The first verb among the operands decides. What follows it is a name.
+fn by_verb(args: &Args, effects: &mut Effects) {
+    let is_in = |verbs: &[&str], word: &str| {
+        verbs.contains(&word) || word.split_once('-').is_some_and(|(verb, _)| verbs.contains(&verb))
+    };
+    // `gcloud deploy` is a product, when something follows it.
+    let words = args
+        .operands()
+        .skip(usize::from(args.text(0) == "deploy" && args.positions.len() > 2))
+        .map(|word| word.text.as_str());
+    match words.into_iter().find(|word| [READING, DELETING, CHANGING].iter().any(|verbs| is_in(verbs, word))) {
+        Some(verb) if !effects.dry_run && is_in(DELETING, verb) => {
+            effects.does(Category::Destructive, DELETES);
+            effects.is(Category::Deploy);
+        }
+        Some(verb) if !effects.dry_run && is_in(CHANGING, verb) => effects.does(Category::Deploy, CHANGES),
+        _ => effects.is(Category::Network),
+    }
+}
+
+fn copies(args: &Args, effects: &mut Effects) {
+    let Some(target) = args.operands().next_back().filter(|_| !effects.dry_run) else { return };
+    args.operands()
+        .rev()
+        .skip(1)
+        .filter(|source| !source.text.contains("://"))
+        .for_each(|source| effects.reads(source));
+    if target.text.contains("://") { effects.does(Category::Deploy, UPLOADS) } else { effects.writes(target) }
+}
+
+fn remote_command(args: &Args, effects: &mut Effects) {
+    for line in args.values("--command") {
+        effects.runs(Nested { host: Some(args.text(0).to_owned()), ..Nested::script(line.clone()) });
+    }
+}

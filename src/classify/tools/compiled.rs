@@ -1,0 +1,64 @@
+//! Rust, Go, Java, .NET and C, and the task runners that any project may use.
+
+use super::prelude::*;
+use crate::classify::tasks;
+
+#[rustfmt::skip]
+pub const TOOLS: &[Tool] = &[
+    tool("cargo cross", &[
+        hook("+*", without_toolchain),
+        build("build|b|check|c|test|t|clippy|fmt|doc|bench|nextest|clean|package|fix|llvm-cov|miri|zigbuild"),
+        install("install|uninstall|add|remove|rm|update|fetch|binstall|vendor"),
+        deploy("publish", PUBLISHES), deploy("release -x|--execute", PUBLISHES), deploy("yank", "withdraws a published package"),
+        read("tree|metadata|pkgid|locate-project"), read("-V $"), network("search|info|audit|outdated"),
+        hook("sqlx|tauri|shuttle", |args, effects| effects.runs(Nested::words(&args.command.words[1..]))),
+        other("watch").then(|args, effects| args.values("-s --shell").for_each(|line| effects.runs(Nested::script(line.clone())))),
+        hook("make|xtask", tasks::each_by_name),
+    ]).values("-p -C -Z -j -s --package --manifest-path --features --target --config --bin --shell --token --registry"),
+    tool("rustup", &[
+        wraps("run").wrapping_after(1), read("show|which"), read("* list"), install("install|update"), install("* add|install|remove|uninstall"),
+    ]),
+    tool("rustc", &[read("-V|--print $"), build("")]).values("--print"),
+    tool("go", &[
+        build("build|test|vet|fmt|generate|clean|fix"), install("get|install"), install("mod download|tidy|vendor"),
+        other("env -w|-u"), read("env|list|doc"), read("mod graph|why|verify"),
+    ]).single_dash().values("-C -o -run -tags -ldflags -exec").runs("-exec").always(|args, effects| in_folder(args, "-C", effects)),
+    tool("gofmt goimports gofumpt", &[build("-w").then(writes_operands), build("")]).single_dash(),
+    tool("wails tauri", &[build("build|generate"), install("add")]),
+    tool("mvn mvnw", &[
+        deploy(".. deploy|deploy:*|release:perform|release:prepare|jib:build", PUBLISHES),
+        database(".. flyway:migrate|flyway:clean|flyway:undo|liquibase:update|liquibase:rollback|liquibase:dropAll", MIGRATES),
+        other(".. *:run|exec:*"), read("-v $"), build(""),
+    ]).single_dash().values("-pl -f -P -s -T -rf"),
+    tool("gradle gradlew", &[
+        build("publishToMavenLocal $"),
+        database(".. *flywayMigrate|*flywayClean|*liquibaseUpdate", MIGRATES),
+        deploy(".. publish*|*:publish*|jib|*:jib|uploadArchives", PUBLISHES),
+        hook("", tasks::each_by_name),
+    ]).dry_run("-m").values("-p -x -b --project-dir --exclude-task --tests"),
+    tool("java", &[other("")]).single_dash().options_first(),
+    tool("dotnet", &[
+        deploy("nuget push", PUBLISHES), teardown("nuget delete", "withdraws a published package"),
+        database("ef database update|drop", MIGRATES),
+        build("build|test|clean|format|pack|publish"), install("restore|add|remove"), install("tool install|restore|update"), read("--info $"),
+    ]),
+    tool("nuget", &[deploy("push", PUBLISHES), install("install|restore")]),
+    tool("mix", &[
+        database("ecto.migrate|ecto.rollback|ecto.drop|ecto.reset|ecto.setup", MIGRATES), deploy("hex.publish", PUBLISHES),
+        install("deps.get|deps.update"), build("compile|test|format|credo"),
+    ]),
+    tool("swift zig dart flutter bazel bazelisk cabal stack meson", &[
+        build("build|test|analyze|format|fmt|compile|setup|clean"), install("pub get|add|upgrade"), deploy("pub publish", PUBLISHES),
+    ]),
+    tool("cc gcc g++ c++ clang clang++ javac kotlinc rustfmt cmake ctest ninja xcodebuild clang-format clang-tidy golangci-lint
+          staticcheck shellcheck shfmt hadolint actionlint yamllint tflint protoc", &[build("")]).no_options(),
+    tool("make gmake", &[other("-n|--dry-run|--just-print|-q"), build("release $"), install("install"), hook("", tasks::each_by_name)])
+        .values("-C -f -I -o -W --directory --file"),
+    tool("just task mage sbt ant", &[read("-l|--list|--summary"), hook("", tasks::each_by_name)]).dry_run("-n --dry").values("-f -d -t"),
+];
+
+/// `cargo +nightly build` is `cargo build`.
+fn without_toolchain(args: &Args, effects: &mut Effects) {
+    let words = &args.command.words;
+    effects.runs(Nested::words([&words[..1], words.get(2..).unwrap_or_default()].concat()));
+}

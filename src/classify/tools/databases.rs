@@ -1,0 +1,226 @@
+//! Database clients.
+
+use super::prelude::*;
+use crate::classify::identity::option_word;
+use crate::classify::sql;
+
+/// The options that say which database is meant.
+const CONNECTION: &str =
+    "-h -P -U -u -d -D -S -n --host --port --user --username --dbname --database --socket --uri --url";
+const REDIS_READS: &[&str] = &[
+    "GET",
+    "MGET",
+    "KEYS",
+    "SCAN",
+    "EXISTS",
+    "TYPE",
+    "TTL",
+    "PTTL",
+    "STRLEN",
+    "GETRANGE",
+    "HGET",
+    "HGETALL",
+    "HMGET",
+    "HKEYS",
+    "HVALS",
+    "HLEN",
+    "HEXISTS",
+    "HSCAN",
+    "LRANGE",
+    "LLEN",
+    "LINDEX",
+    "SMEMBERS",
+    "SCARD",
+    "SISMEMBER",
+    "SSCAN",
+    "ZRANGE",
+    "ZREVRANGE",
+    "ZRANGEBYSCORE",
+    "ZCARD",
+    "ZCOUNT",
+    "ZSCORE",
+    "ZRANK",
+    "ZSCAN",
+    "XRANGE",
+    "XREVRANGE",
+    "XLEN",
+    "XINFO",
+    "XREAD",
+    "XPENDING",
+    "PING",
+    "ECHO",
+    "INFO",
+    "DBSIZE",
+    "TIME",
+    "MONITOR",
+    "SUBSCRIBE",
+    "PSUBSCRIBE",
+    "PUBSUB",
+    "MEMORY",
+    "OBJECT",
+    "ROLE",
+    "LASTSAVE",
+    "RANDOMKEY",
+    "COMMAND",
+    "LATENCY",
+    "SELECT",
+    "AUTH",
+    "QUIT",
+    "JSON.GET",
+    "FT.SEARCH",
+];
+/// The reading forms of `CONFIG`, `CLIENT`, `CLUSTER`, `SLOWLOG` and `ACL`.
+const REDIS_READING_FORMS: &[&str] = &["GET", "LIST", "INFO", "NODES", "SLOTS", "LEN", "WHOAMI"];
+const MONGO_CHANGES: &[&str] = &[
+    ".insert",
+    ".update",
+    ".delete",
+    ".remove(",
+    ".drop",
+    ".replaceOne",
+    ".bulkWrite",
+    ".findOneAnd",
+    ".findAndModify",
+    ".create",
+    ".renameCollection",
+    ".save(",
+    ".shutdownServer",
+    "$out",
+    "$merge",
+];
+
+#[rustfmt::skip]
+pub const TOOLS: &[Tool] = &[
+    tool("psql pgcli", &[other("-l|--list"), hook("", psql)]).reads("-f --file").writes("-o --output")
+        .values("-c -f -d -h -p -U -v -o -F -P -R -L --command --file --dbname --host --port --username --set --variable --output"),
+    tool("mysql mariadb mycli", &[hook("", |args, effects| runs_sql(args, args.values("-e --execute").collect(), effects))])
+        .attached("-p").values("-e -h -u -P -D -S --execute --host --user --port --database --socket"),
+    tool("sqlite3 sqlite duckdb litecli", &[hook("", sqlite)]).single_dash().values("-cmd -c -s -init -separator -nullvalue"),
+    tool("sqlcmd clickhouse-client cqlsh usql snowsql", &[
+        database("-i|-f|--file|--queries-file", "runs a file of SQL"),
+        hook("", |args, effects| runs_sql(args, args.values("-Q -q -e -c --query --execute --command").collect(), effects)),
+    ]).values("-Q -q -e -c -i -f -S -d -U -h --query --execute --command --file --host"),
+    tool("clickhouse cockroach", &[hook("client|sql", |args, effects| runs_sql(args, args.values("-q -e --query --execute").collect(), effects))])
+        .values("-q -e --query --execute --host --url"),
+    tool("turso", &[hook("db shell", |args, effects| runs_sql(args, args.operands().skip(1).collect(), effects)), database("db destroy", "deletes a database")]),
+    tool("redis-cli valkey-cli keydb-cli", &[hook("", redis)]).options_first().values("-h -p -a -n -u -s -r -i -d --user --pass --pattern --eval"),
+    tool("mongosh mongo", &[hook("", mongo)]).values("-u -p -f --eval --host --port --username --password --file --authenticationDatabase"),
+    tool("dropdb dropuser pg_dropcluster pg_resetwal", &[database("", "deletes a database or its user")]).values("-h -p -U"),
+    tool("createdb createuser", &[database("", "creates a database or its user")]).values("-h -p -U"),
+    tool("pg_restore", &[other("-l|--list"), database("-d|--dbname", "loads a dump into a database")]).values("-h -p -U -d -f -j"),
+    tool("mongorestore mongoimport mysqlimport pgloader", &[database("", "loads data into a database")]).dry_run("--dryRun").values("-h"),
+    tool("pgbench", &[database("-i|--initialize", "replaces the benchmark's tables")]).values("-h -p -U"),
+    tool("mysqladmin mariadb-admin", &[database(".. drop|create|shutdown|password|kill", "changes a database server")]).attached("-p").values("-h -u -P"),
+    tool("pg_dump pg_dumpall", &[other("")]).values("-h -p -U -d -f -F -t -n --file").writes("-f --file"),
+    tool("etcdctl", &[database("del|put|compaction", "changes a live key-value store"), network("")]),
+    tool("kafka-topics kafka-topics.sh", &[database("--delete|--alter", "changes or deletes a topic"), network("")]),
+];
+
+fn psql(args: &Args, effects: &mut Effects) {
+    if let Some(file) = args.value("-f --file").filter(|file| file.text != "-") {
+        changes(args, vec![file.clone()], "runs a file of SQL", effects);
+    }
+    runs_sql(args, args.values("-c --command").collect(), effects);
+}
+
+fn sqlite(args: &Args, effects: &mut Effects) {
+    let is_temp = |file: &Word| file.spots(&args.command.folders).iter().all(|spot| effects.site.places.is_temp(spot));
+    let is_scratch = args.operand(0).is_none_or(|file| file.text == ":memory:" || is_temp(file));
+    effects.dry_run = is_scratch || args.has("-readonly");
+    runs_sql(args, args.operands().skip(1).chain(args.values("-cmd -c -s")).collect(), effects);
+}
+
+/// What a client is given to run: `given`, or else its standard input.
+fn statements(args: &Args, given: Vec<&Word>) -> Vec<Word> {
+    match &args.command.input {
+        _ if !given.is_empty() => given.into_iter().cloned().collect(),
+        Stream::Nothing => Vec::new(),
+        Stream::Text(text) => vec![Word::clone(text)],
+        Stream::File(file) => vec![Word::computed(format!("$(<{})", file.text))],
+        _ => vec![Word::computed("$(input)")],
+    }
+}
+
+pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
+    let mut changed = Vec::new();
+    for text in statements(args, given) {
+        let summary = sql::summarise(&text.text);
+        summary.shell_commands.into_iter().for_each(|line| effects.runs(Nested::script(Word::literal(line))));
+        let word = |change: String| {
+            if change.contains('$') || text.text == "{}" { Word::computed(change) } else { Word::literal(change) }
+        };
+        changed.extend(summary.changes.into_iter().chain((text.text == "{}").then(|| "{}".to_owned())).map(word));
+    }
+    let why = match changed.first() {
+        Some(change) if change.is_literal() => format!("changes a database with {}", change.text),
+        _ => "runs SQL that cannot be read from the command".to_owned(),
+    };
+    changes(args, changed, &why, effects);
+}
+
+/// Records the changes, if there are any. An approval covers the same changes through the same connection.
+fn changes(args: &Args, changed: Vec<Word>, why: &str, effects: &mut Effects) {
+    if changed.is_empty()
+        || (effects.dry_run && matches!(args.program, "sqlite3" | "sqlite" | "duckdb" | "litecli" | "bq"))
+    {
+        return if effects.categories.only_reads() {
+            effects.is(Category::Unknown)
+        };
+    }
+    effects.does(Category::Database, why.to_owned());
+    // `-p` is a port to most clients, and a password to MySQL's and MongoDB's.
+    let has_port = !args.program.starts_with('m');
+    let is_connection = |option: &&_| args.is_one_of(option, CONNECTION) || (has_port && args.is_one_of(option, "-p"));
+    let is_understood = |option: &&crate::classify::args::Opt| {
+        option.value.is_none()
+            || args.is_one_of(option, "-c -e -f -p -a -Q -q --command --execute --eval --query --file -cmd")
+    };
+    let options = args.options.iter().filter(|option| is_connection(option) || !is_understood(option)).map(option_word);
+    let databases = args.operands().take(if args.program.ends_with("-cli") {
+        0
+    } else if args.program.contains("lite") {
+        1
+    } else {
+        2
+    });
+    let identity = effects.identity.get_or_insert_with(|| options.chain(databases.cloned()).collect());
+    identity.extend(changed);
+}
+
+fn redis(args: &Args, effects: &mut Effects) {
+    let line = Word::joined(args.operands());
+    let mut changed: Vec<Word> = args.values("--eval").cloned().collect();
+    for text in statements(args, if args.positions.is_empty() { Vec::new() } else { vec![&line] }) {
+        for line in text.text.lines() {
+            let words: Vec<String> = line.split_whitespace().take(2).map(str::to_owned).collect();
+            let is_among = |at: usize, list: &[&str]| {
+                words.get(at).is_some_and(|word| list.contains(&word.to_ascii_uppercase().as_str()))
+            };
+            let has_forms = is_among(0, &["CONFIG", "CLIENT", "CLUSTER", "SLOWLOG", "ACL"]);
+            if !words.is_empty() && !is_among(0, REDIS_READS) && !(has_forms && is_among(1, REDIS_READING_FORMS)) {
+                changed.push(if text.is_literal() {
+                    Word::literal(words.join(" "))
+                } else {
+                    Word::computed(words.join(" "))
+                });
+            }
+        }
+    }
+    changes(args, changed, "changes the data in Redis", effects);
+}
+
+fn mongo(args: &Args, effects: &mut Effects) {
+    let files = args.operands().filter(|word| word.text.ends_with(".js")).chain(args.values("-f --file")).cloned();
+    let may_change =
+        |script: &Word| script.text.starts_with('$') || MONGO_CHANGES.iter().any(|call| has_call(&script.text, call));
+    let scripts = statements(args, args.values("--eval").collect()).into_iter().filter(may_change);
+    changes(args, files.chain(scripts).collect(), "changes the data in MongoDB", effects);
+}
+
+/// Whether `start` begins a call or a stage, and not a collection's name such as `db.updates.find()`.
+fn has_call(script: &str, start: &str) -> bool {
+    let is_call = |rest: &str| rest.trim_start_matches(char::is_alphanumeric).starts_with('(');
+    script
+        .match_indices(start)
+        .any(|(at, _)| start.ends_with('(') || start.starts_with('$') || is_call(&script[at + 1..]))
+}

@@ -1,0 +1,243 @@
+//! git, and the other version control systems.
+
+use std::path::Path;
+
+use super::files::writes_patched_files;
+use super::prelude::*;
+use crate::files::git::{git_dir, work_tree};
+
+const DISCARDS: &str = "discards uncommitted changes";
+const REWRITES: &str = "rewrites the repository's whole history";
+const PRUNES: &str = "deletes the commits that could still be recovered";
+
+/// Settings whose values git runs, now or later.
+const RUNNING_SETTINGS: &[&str] = &[
+    "hookspath",
+    "fsmonitor",
+    "sshcommand",
+    "pager",
+    "editor",
+    "external",
+    "textconv",
+    "command",
+    "cmd",
+    "helper",
+    "clean",
+    "smudge",
+    "process",
+    "driver",
+    "program",
+    "askpass",
+];
+
+#[rustfmt::skip]
+pub const TOOLS: &[Tool] = &[
+    tool("git", &[
+        read("status|rev-list|ls-files|ls-tree|describe|shortlog|show-ref|show-branch|for-each-ref|merge-base|name-rev|check-ignore"),
+        read("check-attr|count-objects|cherry|var|verify-commit|verify-tag|range-diff|diff-tree|diff-index|diff-files|fsck"),
+        read("rev-parse").then(rev_parse),
+        read("diff|show|log|whatchanged|blame|annotate|cat-file").then(shows_content),
+        other("grep -O|--open-files-in-pager"),
+        read("grep").then(grep),
+
+        hook("push", push),
+        network("fetch|pull|clone|ls-remote"),
+
+        destructive("reset --hard|--merge", DISCARDS),
+        destructive("checkout|switch -f|--force|--discard-changes", DISCARDS),
+        other("checkout -b|-B|--orphan|--detach|-t|--track"),
+        hook("checkout", checkout),
+        other("restore -S|--staged !-W|--worktree"),
+        destructive("restore", DISCARDS),
+        destructive("checkout-index -f|--force", DISCARDS),
+        destructive("read-tree -u --reset", DISCARDS),
+        read("clean -n|--dry-run"),
+        hook("clean", clean),
+        other("rm --cached|-n"),
+        destructive("rm -f|--force", "deletes files along with their uncommitted changes"),
+        other("rm|mv").then(|args, effects| args.operands().for_each(|file| effects.touches(Access::Alter, file))),
+
+        read("stash list|show"),
+        destructive("stash drop|clear", "deletes stashed work"),
+        destructive("branch -D", "deletes a branch even if it is not merged"),
+        destructive("branch -d|--delete -f|--force", "deletes a branch even if it is not merged"),
+        other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description|-f|--force"),
+        read("branch $"),
+        read("branch -l|--list|-a|--all|-r|--remotes|--contains|--no-contains|--merged|--no-merged|--points-at"),
+        other("tag -d|--delete|-a|-s|-f|-m"),
+        read("tag $"),
+        read("tag -l|--list|-n|--contains|--merged|--points-at|-v|--verify"),
+        destructive("update-ref -d", "deletes a ref"),
+        destructive("reflog expire|delete|drop !-n", PRUNES),
+        read("reflog"),
+        destructive("gc --prune=now|--prune=all", PRUNES),
+        destructive("prune !-n", PRUNES),
+        other("filter-repo --analyze"),
+        destructive("filter-branch|filter-repo", REWRITES),
+        destructive("lfs migrate import|export", REWRITES),
+        network("lfs fetch|pull"),
+        deploy("lfs|subtree push", "publishes commits to a remote"),
+        deploy("svn dcommit", "publishes commits to a remote"),
+
+        read("worktree list"),
+        destructive("worktree remove -f|--force", "deletes a work tree along with its uncommitted changes"),
+        read("submodule status|summary"),
+        destructive("submodule deinit|update -f|--force", "discards uncommitted changes in submodules"),
+        other("submodule foreach").wrapping_after(0).then(|args, effects| effects.runs(Nested::script(Word::joined(args.words_from(0))))),
+        network("submodule update|add|sync"),
+        other("bisect run").wrapping_after(0),
+        other("rebase|difftool").then(runs_option),
+        read("remote $"), read("remote get-url"), network("remote show|update|prune"),
+        read("notes list|show"), read("sparse-checkout list"), read("lfs ls-files|status"),
+        read("symbolic-ref * $ !-d|--delete"),
+        read("config --get|--get-all|--get-regexp|--get-urlmatch|-l|--list"), read("config get|list"),
+        hook("config", config),
+        read("apply --check|--stat|--numstat !--apply"),
+        other("apply !--cached").then(writes_patched_files),
+        other("add|commit|merge|revert|cherry-pick|stash|tag|branch|switch|reset|init|am|apply|worktree|remote|gc|bisect|notes"),
+    ])
+    .abbreviates().always(global_options).cosmetic("-u -v -q --set-upstream --progress --porcelain --no-pager")
+    .values("-C -c -m -F -e -o --git-dir --work-tree --namespace --message --file --output --grep --author --source --exclude \
+             --exec --extcmd --push-option --repo --upload-pack --receive-pack --pathspec-from-file")
+    .writes("--output").runs("--upload-pack --receive-pack"),
+
+    tool("hg", &[
+        read("status|st|log|diff|summary"), network("pull|clone"), deploy("push", "publishes commits to a remote"),
+        destructive("purge|strip|revert", DISCARDS), destructive("update|up -C|--clean", DISCARDS),
+    ]).values("-R -m -r"),
+    tool("svn", &[
+        read("status|st|diff|info"), network("update|up|checkout|co|log"), deploy("commit|ci", "publishes commits to a remote"),
+        destructive("revert", DISCARDS),
+    ]).values("-m -r"),
+    tool("jj", &[read("status|st|log|diff|show"), deploy("git push", "publishes commits to a remote"), network("git fetch|clone")]).values("-R -m -r"),
+    tool("bfg git-filter-repo", &[destructive("", REWRITES)]),
+];
+
+fn global_options(args: &Args, effects: &mut Effects) {
+    let subcommand = args.positions.first().copied().unwrap_or(usize::MAX);
+    for option in args.options.iter().take_while(|option| option.at < subcommand) {
+        match (option.name, &option.value) {
+            ("C", Some(folder)) => effects.folder = Some(folder.clone()),
+            ("c", Some(setting)) => {
+                let Some((key, value)) = setting.text.split_once('=').filter(|(key, _)| is_running(key)) else {
+                    continue;
+                };
+                let code = setting.after(key.len() + 1 + usize::from(value.starts_with('!')));
+                if key.starts_with("alias.") && !value.starts_with('!') {
+                    effects.runs(Nested::script(Word::joined([&Word::literal("git"), &code])));
+                } else if !matches!(value, "" | "cat" | "false" | "/dev/null") {
+                    effects.is(Category::Unknown);
+                    effects.runs(Nested::script(code));
+                }
+            }
+            ("exec-path" | "config-env", Some(_)) => effects.is(Category::Unknown),
+            _ => {}
+        }
+    }
+}
+
+fn is_running(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    ["alias.", "pager.", "include"].iter().any(|section| key.starts_with(section))
+        || key.rsplit('.').next().is_some_and(|name| RUNNING_SETTINGS.contains(&name))
+}
+
+fn rev_parse(args: &Args, effects: &mut Effects) {
+    if let ([folder], true) = (&*args.command.folders, args.has("--show-toplevel") && effects.folder.is_none())
+        && let Some(top) = folder.path().and_then(work_tree)
+    {
+        effects.prints = Stream::text(Word::literal(top.to_string_lossy()));
+    }
+}
+
+fn shows_content(args: &Args, effects: &mut Effects) {
+    let is_log = args.command.words.iter().any(|word| word.text == "log");
+    if args.has("--stat --name-only --name-status --numstat --quiet") || (is_log && !args.has("-p -u -L --patch")) {
+        return;
+    }
+    // These take a value before the subcommand, and none after it.
+    for operand in args.operands().chain(args.values("-C -c -e -m").filter(|value| !value.text.contains('='))) {
+        effects.reads(&operand.after(operand.text.rfind(':').map_or(0, |colon| colon + 1)));
+    }
+}
+
+fn grep(args: &Args, effects: &mut Effects) {
+    args.operands().skip(usize::from(!args.has("-e -F -c -o"))).for_each(|file| effects.reads(file));
+}
+
+fn push(args: &Args, effects: &mut Effects) {
+    if effects.dry_run || args.has("-n") {
+        return effects.is(Category::Network);
+    }
+    let has_refspec =
+        |mark: char| args.operands().any(|refspec| refspec.text.starts_with(mark) && refspec.text.len() > 1);
+    if args.has("-f --force --force-with-lease --mirror") || has_refspec('+') {
+        effects.does(Category::Destructive, "overwrites the remote's history");
+    } else if args.has("-d --delete --prune") || has_refspec(':') {
+        effects.does(Category::Destructive, "deletes a branch or a tag on the remote");
+    }
+    effects.does(Category::Deploy, "publishes commits to a remote");
+}
+
+/// `git checkout` switches branch, unless it is given paths: then it discards their changes.
+fn checkout(args: &Args, effects: &mut Effects) {
+    let names_paths = match args.operand(0) {
+        _ if args.separator.is_some() => !args.after_separator().is_empty(),
+        _ if args.positions.len() > 1 || args.has("-p --patch --ours --theirs --pathspec-from-file") => true,
+        Some(only) => is_path(args, only, effects),
+        None => false,
+    };
+    if names_paths { effects.does(Category::Destructive, DISCARDS) } else { effects.is(Category::Unknown) }
+}
+
+fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
+    if !word.is_literal() {
+        return matches!(word.origin, crate::shell::Origin::Wildcard)
+            || word.text == "{}"
+            || word.text.contains("--name-only");
+    }
+    let name = word.text.as_str();
+    let folders = effects.folder.as_ref().map_or(args.command.folders.to_vec(), |to| to.spots(&args.command.folders));
+    let folders = || folders.iter().filter_map(|folder| folder.path());
+    let is_ref = |tree: &Path| {
+        ["heads", "tags", "remotes/origin"]
+            .iter()
+            .any(|kind| git_dir(tree).join("refs").join(kind).join(name).is_file())
+    };
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let has_file_ending = (1..=6).contains(&ending.len()) && ending.starts_with(char::is_alphabetic) && ending != "x";
+    // No ref may be spelled like this.
+    let is_pathspec = name.starts_with(['.', ':', '/']) || name.ends_with('/') || name.contains('*');
+    is_pathspec
+        || (!folders().filter_map(work_tree).any(is_ref)
+            && (has_file_ending || folders().any(|folder| folder.join(name).exists())))
+}
+
+fn clean(args: &Args, effects: &mut Effects) {
+    if args.positions.is_empty() {
+        effects.does(Category::Destructive, "deletes untracked files, which git cannot bring back");
+    }
+    args.operands().for_each(|path| effects.deletes(path, true));
+}
+
+fn runs_option(args: &Args, effects: &mut Effects) {
+    let words = &args.command.words;
+    let short =
+        args.options.iter().filter(|option| args.is_one_of(option, "-x")).filter_map(|option| words.get(option.at + 1));
+    args.values("--exec --extcmd").chain(short).for_each(|code| effects.runs(Nested::script(code.clone())));
+}
+
+fn config(args: &Args, effects: &mut Effects) {
+    let operands: Vec<&Word> = args.operands().skip(usize::from(args.text(0) == "set")).collect();
+    let changes = operands.len() > 1 || args.has("--unset --unset-all --remove-section -e --edit");
+    effects.is(if changes { Category::Unknown } else { Category::SafeRead });
+    if operands.len() > 1 && is_running(&operands[0].text) {
+        let places = &effects.site.places;
+        let file = if args.has("--global --system") {
+            places.home.join(".gitconfig")
+        } else {
+            places.project.join(".git/config")
+        };
+        effects.writes(&Word::literal(file.to_string_lossy()));
+    }
+}

@@ -1,0 +1,93 @@
+//! The tables, one file for each family of programs.
+//!
+//! To add a tool, add its entry to a family's `TOOLS`, and its examples to `__test__/commands/`.
+
+mod archives;
+mod builtins;
+mod cloud;
+mod compiled;
+mod containers;
+mod databases;
+mod files;
+mod find;
+mod forges;
+mod git;
+mod hosting;
+mod infrastructure;
+mod migrations;
+mod network;
+mod node;
+mod packages;
+mod php;
+mod python;
+mod ruby;
+mod system;
+mod text;
+mod wrappers;
+
+use super::Category;
+use super::args::Args;
+use super::effects::{Access, Effects};
+use super::table::Tool;
+
+pub const FAMILIES: &[&[Tool]] = &[
+    archives::TOOLS,
+    builtins::TOOLS,
+    cloud::TOOLS,
+    compiled::TOOLS,
+    containers::TOOLS,
+    databases::TOOLS,
+    files::TOOLS,
+    find::TOOLS,
+    forges::TOOLS,
+    git::TOOLS,
+    hosting::TOOLS,
+    infrastructure::TOOLS,
+    migrations::TOOLS,
+    network::TOOLS,
+    node::TOOLS,
+    packages::TOOLS,
+    php::TOOLS,
+    python::TOOLS,
+    ruby::TOOLS,
+    system::TOOLS,
+    text::TOOLS,
+    wrappers::TOOLS,
+];
+
+/// What every family's file uses.
+mod prelude {
+    pub use super::{in_folder, reads_operands, writes_operands};
+    pub use crate::classify::Category;
+    pub use crate::classify::args::Args;
+    pub use crate::classify::effects::{Access, Effects};
+    pub use crate::classify::table::row::*;
+    pub use crate::classify::table::{Tool, tool};
+    pub use crate::shell::{Nested, Stream, Word};
+
+    pub const PUBLISHES: &str = "publishes a package";
+    pub const MIGRATES: &str = "changes a database's schema or data";
+}
+
+/// A program that no table knows may read or change any file that it is handed.
+pub fn unlisted(args: &Args, effects: &mut Effects) {
+    effects.is(Category::Unknown);
+    let is_setting =
+        |index: usize| args.positions[index] > 1 && args.command.words[args.positions[index] - 1].text.contains("env");
+    let operands =
+        args.operands().enumerate().filter(|(index, word)| word.text.contains(['.', '/']) && !is_setting(*index));
+    operands.for_each(|(_, word)| effects.touches(Access::Mention, word));
+}
+
+pub fn reads_operands(args: &Args, effects: &mut Effects) {
+    args.operands().for_each(|file| effects.reads(file));
+}
+
+pub fn writes_operands(args: &Args, effects: &mut Effects) {
+    args.operands().for_each(|file| effects.writes(file));
+}
+
+/// Takes the working folder from one of `options`.
+pub fn in_folder(args: &Args, options: &'static str, effects: &mut Effects) {
+    effects.folder = args.value(options).cloned();
+}

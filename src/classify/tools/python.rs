@@ -1,0 +1,90 @@
+//! Python: the interpreter, package managers and the usual tools.
+
+use super::prelude::*;
+use crate::classify::inline::{self, Language};
+use crate::classify::tasks;
+
+#[rustfmt::skip]
+pub const TOOLS: &[Tool] = &[
+    tool("python pypy py ipython", &[read("-V $"), hook("", python)]).no_options(),
+    tool("pip pipx", &[
+        install("install|uninstall|download|wheel|upgrade|inject|reinstall"), wraps("run").then(in_environment),
+        read("list|show|freeze|check|inspect"), read("-V $"), network("index|search"),
+    ]).values("-r -c -e -i -t --index-url --python --spec"),
+    tool("uv", &[
+        wraps("run").then(in_environment), wraps("tool run").then(in_environment),
+        install("add|remove|sync|lock"), install("pip|tool|python install|uninstall|sync|upgrade|compile"),
+        read("pip|tool|python list|show|freeze|tree|find"), build("build"), deploy("publish", PUBLISHES),
+    ]).always(|args, effects| in_folder(args, "--directory", effects)).values(UV_VALUES),
+    tool("uvx", &[hook("", in_environment)]).options_first().values(UV_VALUES),
+    tool("poetry pdm pipenv hatch rye flit pixi maturin", &[
+        wraps("run").then(in_environment), install("add|remove|install|uninstall|update|lock|sync|develop"),
+        build("build|check|test|fmt"), deploy("publish|upload", PUBLISHES), read("show|list|graph"),
+    ]).values("-C -P -e --directory --project --environment"),
+    tool("conda mamba micromamba", &[
+        wraps("run").then(in_environment),
+        destructive("env remove", "deletes a whole environment"), destructive("remove --all", "deletes a whole environment"),
+        install("install|create|update|remove|uninstall"), install("env create|update"), read("list|info"), read("env list"),
+    ]).values("-n -p -c --name --prefix --channel --cwd"),
+    tool("pip-compile pip-sync", &[install("")]),
+    tool("twine", &[deploy("upload", PUBLISHES), build("check")]),
+    tool("setup.py", &[deploy(".. upload", PUBLISHES), install("install|develop"), build("build*|sdist|bdist*|test|check")]),
+    tool("pytest py.test unittest tox nox mypy pyright basedpyright ty pylint flake8 bandit ruff black isort pyflakes pycodestyle
+          py_compile compileall doctest sphinx-build pre-commit coverage", &[build("")]),
+    tool("mkdocs", &[deploy("gh-deploy", "publishes the site"), build("build")]),
+    tool("invoke inv fab poe", &[hook("", tasks::each_by_name)]),
+];
+
+const UV_VALUES: &str = "-p -w --python --with --with-requirements --with-editable --from --project --directory --package --extra \
+                         --group --only-group --no-group --env-file --index --index-url --config-file --cache-dir";
+
+fn python(args: &Args, effects: &mut Effects) {
+    let words = args.words_from(0);
+    let mut at = 0;
+    while let Some(word) = words.get(at).filter(|word| word.text.len() > 1 && word.text.starts_with('-')) {
+        at += 1;
+        // `-c` and `-m` end the options, and may close a run of them or hold their value.
+        let Some(letter) = word.text.find(['c', 'm', 'W', 'X']).filter(|_| !word.text.starts_with("--")) else {
+            continue;
+        };
+        let attached = (letter + 1 < word.text.len()).then(|| word.after(letter + 1));
+        at += usize::from(attached.is_none());
+        let Some(value) = attached.or_else(|| words.get(at - 1).cloned()) else { break };
+        match &word.text[letter..=letter] {
+            "c" => return inline::judge(Language::Python, &value, effects),
+            "m" => return module(value, &words[at..], effects),
+            _ => {}
+        }
+    }
+    match words.get(at) {
+        Some(file) if file.text.ends_with("manage.py") || file.text.ends_with("setup.py") => {
+            effects.runs(Nested::words(&words[at..]))
+        }
+        Some(file) if file.text != "-" => effects.is(Category::Unknown),
+        _ => inline::judge_input(Language::Python, &args.command.input, effects),
+    }
+}
+
+fn module(name: Word, arguments: &[Word], effects: &mut Effects) {
+    effects.runs_packages = true;
+    let program = match name.text.as_str() {
+        "build" => return effects.is(Category::Build),
+        "django" => Word::literal("django-admin"),
+        "json.tool" => return effects.is(Category::Unknown),
+        _ => name,
+    };
+    effects.runs(Nested::words([&[program], arguments].concat()));
+}
+
+/// `uv run` and its kin, which also take a module or a script in the place of a program.
+fn in_environment(args: &Args, effects: &mut Effects) {
+    effects.runs_packages = true;
+    let mut words = args.words_from(0).to_vec();
+    match words.first_mut() {
+        None => return effects.is(Category::Unknown),
+        Some(name) if name.text == "-" => return inline::judge_input(Language::Python, &args.command.input, effects),
+        Some(name) if name.is_literal() => name.text.truncate(name.text.find(['@', '=']).unwrap_or(name.text.len())),
+        Some(_) => {}
+    }
+    effects.runs(Nested::words(words));
+}

@@ -1,0 +1,34 @@
+//! What git knows of a path, read without starting git.
+
+use std::path::{Path, PathBuf};
+
+use super::{Spot, read_text};
+
+const MAX_POINTER_BYTES: u64 = 4096;
+
+/// The top of the work tree that holds `path`.
+pub fn work_tree(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The repository folder of a work tree. Linked work trees and submodules name theirs in a `.git` file.
+pub fn git_dir(work_tree: &Path) -> PathBuf {
+    let dot_git = work_tree.join(".git");
+    let pointer = read_text(&dot_git, MAX_POINTER_BYTES).ok().flatten();
+    let target = pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:"));
+    target.map_or(dot_git, |target| work_tree.join(target.trim()))
+}
+
+/// Whether the repository at `work_tree` tracks a file at or under `spot`. An unreadable index counts as yes.
+pub fn tracks(work_tree: &Path, spot: &Spot) -> bool {
+    let file = git_dir(work_tree).join("index");
+    if !file.is_file() {
+        return file.exists();
+    }
+    // The index does not say which hash it uses, but only the right one passes its checksum.
+    let read = |hash| gix_index::File::at(&file, hash, false, gix_index::decode::Options::default()).ok();
+    let Some(index) = read(gix_hash::Kind::Sha1).or_else(|| read(gix_hash::Kind::Sha256)) else { return true };
+    let prefix = spot.base.strip_prefix(work_tree).unwrap_or(Path::new("")).to_string_lossy().replace('\\', "/");
+    let entries = index.prefixed_entries(prefix.as_bytes().into()).unwrap_or_default();
+    entries.iter().any(|entry| spot.contains(&work_tree.join(entry.path(&index).to_string())))
+}

@@ -1,0 +1,37 @@
+//! Resolving `..` and symbolic links in paths that may not exist yet.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The most links that Linux follows in one lookup.
+const MAX_LINKS: usize = 40;
+
+/// Removes `.` and `..` by the text alone, as Node's `path.resolve` does.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// Where a write to the absolute `path` would land. Links are followed even when their target is missing.
+pub fn real_path(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Some(existing) = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()) else { break };
+        let missing = path.components().skip(existing.components().count());
+        if let Ok(mut real) = dunce::canonicalize(existing) {
+            real.extend(missing);
+            return normalize(&real);
+        }
+        let (Some(parent), Ok(target)) = (existing.parent(), existing.read_link()) else { break };
+        let mut followed = parent.join(target);
+        followed.extend(missing);
+        path = followed;
+    }
+    normalize(&path)
+}

@@ -1,0 +1,9 @@
+//! The native core of pi-belay. Every allow, ask or block is decided here.
+
+#[cfg(feature = "node")]
+pub mod bindings;
+pub mod budget;
+pub mod classify;
+pub mod files;
+pub mod policy;
+pub mod shell;

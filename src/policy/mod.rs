@@ -1,0 +1,181 @@
+//! From a tool call to one verdict: the layers of policy files, profiles, rules, consent and approvals.
+//!
+//! ```
+//! use belay::policy::{Action, Call, Options, Policy};
+//!
+//! let folder = std::env::temp_dir().join("project");
+//! let policy = Policy::load(Options { cwd: folder.clone(), home: Some(folder), ..Options::default() });
+//! let ruling = policy.judge(&Call::bash("git push --force"));
+//! assert_eq!(ruling.action(), Action::Ask);
+//! ```
+
+mod action;
+mod call;
+mod consent;
+mod document;
+mod judge;
+mod layers;
+mod profile;
+mod regex;
+mod rule;
+mod rulebook;
+mod ruling;
+mod schema;
+mod settings;
+mod snapshot;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+pub use action::Action;
+pub use call::Call;
+pub use layers::{Layer, Options};
+pub use profile::Profile;
+pub use rulebook::Rulebook;
+pub use ruling::{Decision, Judged, Ruling};
+pub use settings::{Ground, Setting};
+pub use snapshot::Snapshot;
+
+use crate::budget::Budget;
+use crate::classify::{self, Access};
+
+/// A longer command is not even tried on the event loop.
+pub const MAX_INLINE_BYTES: usize = 2048;
+
+/// The policy for one working directory, kept in step with its files.
+pub struct Policy {
+    setup: layers::Setup,
+    snapshot: Mutex<Arc<Snapshot>>,
+    session: Mutex<Session>,
+}
+
+/// What lasts only as long as one conversation.
+#[derive(Default)]
+struct Session {
+    approvals: Vec<String>,
+    /// The files whose content the model has seen or written, with links followed.
+    known_files: HashSet<PathBuf>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Policy {
+    /// Reads every layer. A broken file is no error here: the rulings report it.
+    pub fn load(options: Options) -> Self {
+        classify::prepare();
+        let setup = layers::Setup::new(options);
+        Self { snapshot: Mutex::new(Arc::new(Snapshot::read(&setup))), setup, session: Mutex::default() }
+    }
+
+    /// The policy as its files stand now.
+    pub fn current(&self) -> Arc<Snapshot> {
+        self.unchanged().unwrap_or_else(|| {
+            let snapshot = Arc::new(Snapshot::read(&self.setup));
+            *lock(&self.snapshot) = snapshot.clone();
+            snapshot
+        })
+    }
+
+    fn unchanged(&self) -> Option<Arc<Snapshot>> {
+        Some(lock(&self.snapshot).clone()).filter(|snapshot| snapshot.is_current())
+    }
+
+    /// Judges `call` within the documented limits. This may take too long for an event loop.
+    pub fn judge(&self, call: &Call) -> Ruling {
+        self.rule(&self.current(), call, &Budget::full())
+    }
+
+    /// Judges `call` in well under a millisecond, or gives `None` if only [`Policy::judge`] can.
+    pub fn judge_quickly(&self, call: &Call) -> Option<Ruling> {
+        if call.command.as_ref().is_some_and(|command| command.len() > MAX_INLINE_BYTES) {
+            return None;
+        }
+        let budget = Budget::inline();
+        let snapshot = self.unchanged()?;
+        Some(self.rule(&snapshot, call, &budget)).filter(|_| budget.exceeded().is_none())
+    }
+
+    fn rule(&self, snapshot: &Snapshot, call: &Call, budget: &Budget) -> Ruling {
+        let is_known = |file: &Path| !self.setup.tracks_reads || lock(&self.session).known_files.contains(file);
+        let is_approved = |key: &str| {
+            snapshot.approvals.iter().any(|known| known == key)
+                || lock(&self.session).approvals.iter().any(|known| known == key)
+        };
+        let judge = |book| judge::judge(book, call, &is_known, budget).approving(is_approved);
+        let mut ruling = judge(&snapshot.rulebook);
+        if let Some(book) = &snapshot.untrusted_rulebook {
+            ruling.tighten(judge(book));
+        }
+        if let Some(error) = snapshot.errors.first() {
+            ruling.hold_for_broken_policy(call, error);
+        }
+        ruling
+    }
+
+    /// Takes note of a call that succeeded, so that the files which it showed or wrote may be edited.
+    pub fn note_success(&self, call: &Call) {
+        let snapshot = self.current();
+        let site = &snapshot.rulebook.site;
+        let mut files = Vec::new();
+        if let ("bash", Some(command)) = (call.tool.as_str(), &call.command) {
+            for finding in classify::analyse(command, site, &Budget::full()).findings {
+                let is_seen = !finding.command.is_piped && !finding.touches.iter().any(|touch| touch.access.writes());
+                let known = finding
+                    .touches
+                    .into_iter()
+                    .filter(|touch| touch.access == Access::Redirect || (touch.access == Access::Show && is_seen));
+                let spots = known.filter(|_| finding.command.host.is_none()).flat_map(|touch| touch.spots);
+                files.extend(spots.filter(|spot| spot.wild.is_empty()).map(|spot| spot.base));
+            }
+        } else if matches!(call.tool.as_str(), "read" | "write" | "edit") {
+            files.extend(call.file(&site.places).map(|file| file.real));
+        }
+        lock(&self.session).known_files.extend(files);
+    }
+
+    /// Forgets which files the model knows, as when the conversation moves to another branch.
+    pub fn forget_reads(&self) {
+        lock(&self.session).known_files.clear();
+    }
+
+    /// Remembers a yes to the decisions with these keys, for this session or for good in this project.
+    pub fn approve(&self, keys: Vec<String>, for_good: bool) -> Result<()> {
+        if for_good {
+            return consent::update(&self.setup, |project| add_missing(&mut project.approvals, keys));
+        }
+        add_missing(&mut lock(&self.session).approvals, keys);
+        Ok(())
+    }
+
+    /// The keys that were approved for this session.
+    pub fn session_approvals(&self) -> Vec<String> {
+        lock(&self.session).approvals.clone()
+    }
+
+    /// Forgets the approvals with these keys, however long they were to last.
+    pub fn revoke(&self, keys: &[String]) -> Result<()> {
+        lock(&self.session).approvals.retain(|key| !keys.contains(key));
+        if !self.current().approvals.iter().any(|key| keys.contains(key)) {
+            return Ok(());
+        }
+        consent::update(&self.setup, |project| project.approvals.retain(|key| !keys.contains(key)))
+    }
+
+    /// Stores whether the user lets this project's files loosen the policy.
+    pub fn set_trusted(&self, trusted: bool) -> Result<()> {
+        consent::update(&self.setup, |project| project.trusted = Some(trusted))
+    }
+}
+
+fn add_missing(known: &mut Vec<String>, keys: Vec<String>) {
+    for key in keys {
+        if !known.contains(&key) {
+            known.push(key);
+        }
+    }
+}

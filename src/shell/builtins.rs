@@ -1,0 +1,92 @@
+//! The built-in commands that change what is known of the shell.
+
+use std::rc::Rc;
+
+use super::state::{ARGUMENTS, Start, State};
+use super::{Command, Word};
+use crate::files::Spot;
+
+const MAX_MADE_FOLDERS: usize = 64;
+const MAX_FOLDERS: usize = 32;
+
+/// Whether the assignments that come with a command of this name stay in the shell.
+pub fn declares(name: &str) -> bool {
+    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
+}
+
+/// Applies `command` to `state`. `made` holds the folders that the script has made so far.
+pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: Start) {
+    let Some((name, arguments)) = command.words.split_first() else { return };
+    let is_option = |word: &&Word| word.text.len() > 1 && word.text.starts_with('-');
+    let has_option = |letters: &[char]| arguments.iter().filter(is_option).any(|word| word.text.contains(letters));
+    let mut operands = arguments.iter().filter(|word| !is_option(word));
+    match name.text.as_str() {
+        "cd" | "pushd" => {
+            let home = Word::literal(start.home.to_string_lossy());
+            change_folder(operands.next().unwrap_or(&home), state, made);
+        }
+        "popd" => change_folder(&Word::literal("-"), state, made),
+        "mkdir" if made.len() < MAX_MADE_FOLDERS => {
+            made.extend(operands.take(MAX_MADE_FOLDERS).flat_map(|folder| folder.spots(&state.folders)));
+        }
+        "exit" | "return" => state.unreachable = true,
+        "shift" => {
+            let count = operands.next().map_or(Some(1), |count| count.text.parse().ok());
+            let rest = state.get(ARGUMENTS).zip(count).and_then(|(all, count)| all.get(count..).map(<[Word]>::to_vec));
+            state.set(ARGUMENTS, rest.filter(|rest| !rest.is_empty()));
+        }
+        "set" => set_options(arguments, state),
+        "read" | "mapfile" | "readarray" => {
+            let is_one_name = operands.clone().filter(|word| !word.text.is_empty()).count() == 1;
+            let items = if is_one_name { command.input.items() } else { Word::supplied(Vec::new()) };
+            for variable in operands.map(|word| word.text.as_str()).chain(["REPLY"]) {
+                state.set(variable, Some(vec![Word::like(format!("${variable}"), items.origin, items.patterns())]));
+            }
+        }
+        "printf" if has_option(&['v']) => operands.take(1).for_each(|variable| state.set(&variable.text, None)),
+        "unset" | "getopts" => operands.for_each(|variable| state.set(&variable.text, None)),
+        name if declares(name) => {
+            // A reference, or a change of case, makes a later read give something other than what was assigned.
+            if name != "export" && has_option(&['n', 'l', 'u', 'i']) {
+                Rc::make_mut(&mut state.variables).values_mut().for_each(|variable| variable.value = None);
+            }
+            let assigned = command.assignments.iter().map(|(variable, _)| variable.as_str());
+            for variable in assigned.chain(operands.map(|word| word.text.as_str())) {
+                match variable.split_once('=') {
+                    Some((variable, _)) => state.set(variable, None),
+                    None if name == "export" || has_option(&['x']) => state.export(variable),
+                    None => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn change_folder(target: &Word, state: &mut State, made: &[Spot]) {
+    let folders: Rc<[Spot]> = match target.text.as_str() {
+        "-" => state.previous_folders.clone().unwrap_or_else(|| [Spot::anywhere()].into()),
+        _ => Some(target.spots(&state.folders))
+            .filter(|all| all.len() <= MAX_FOLDERS)
+            .unwrap_or(vec![Spot::anywhere()])
+            .into(),
+    };
+    let exists = |folder: &Spot| made.contains(folder) || folder.path().is_some_and(std::path::Path::is_dir);
+    let before = std::mem::replace(&mut state.folders, folders);
+    let is_fresh_temp = target.patterns().iter().all(|pattern| pattern.ends_with(super::FRESH_TEMP_NAME));
+    state.folders_on_failure = (!is_fresh_temp && !state.folders.iter().all(exists)).then(|| before.clone());
+    state.previous_folders = Some(before);
+}
+
+fn set_options(arguments: &[Word], state: &mut State) {
+    let mut words = arguments.iter().enumerate();
+    while let Some((index, word)) = words.next() {
+        let Some(letters) = word.text.strip_prefix(['-', '+']).filter(|letters| *letters != "-") else {
+            return state.set(ARGUMENTS, Some(arguments[index + usize::from(word.text == "--")..].to_vec()));
+        };
+        let named = if letters.ends_with('o') { words.next().map(|(_, name)| name.text.as_str()) } else { None };
+        if letters.contains('e') || named == Some("errexit") {
+            state.exits_on_failure = word.text.starts_with('-');
+        }
+    }
+}
