@@ -13,7 +13,7 @@ export function registerCommand(session: Session, log: DecisionLog): void {
 		description: "Show Belay's policy and decisions; revoke an approval; trust or untrust this project",
 		getArgumentCompletions: (prefix) =>
 			["revoke", "trust", "untrust"]
-				.filter((word) => word.startsWith(prefix))
+				.filter((word) => prefix !== "" && word.startsWith(prefix))
 				.map((value) => ({ value, label: value })),
 		async handler(text, ctx) {
 			const policy = await session.policy(ctx);

@@ -1,8 +1,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Answer, GatedCall } from "../host/checks.js";
+import type { Answer, GatedCall, Outcome } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
-import { DecisionLog, type Outcome } from "./log.js";
+
 import { askAboutCall, askAboutTrust } from "./prompt.js";
 
 const UNATTENDED =
@@ -11,7 +11,6 @@ const UNATTENDED =
 
 /** Turns the checks' answers into one outcome. The strictest wins, and a call prompts once at most. */
 export class Gate {
-	readonly log = new DecisionLog();
 	readonly #session: Session;
 	readonly #warnings = new Map<string, string>();
 	#lastPrompt: Promise<unknown> = Promise.resolve();
@@ -25,7 +24,7 @@ export class Gate {
 		const outcome = await this.#decide(call, ctx).catch((error: unknown): Outcome => {
 			return { kind: "blocked", reason: `Belay could not judge this call: ${messageOf(error)}. Tell the user.` };
 		});
-		this.log.add(call, outcome);
+		for (const observe of this.#session.checks.observers) observe(call, outcome);
 		if (outcome.kind === "allowed" || outcome.kind === "approved") return undefined;
 		this.#warnings.delete(call.id);
 		if (!ctx.hasUI) this.#session.notices.say(ctx, `blocked ${call.tool}: ${outcome.reason}`);

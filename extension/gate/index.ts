@@ -1,6 +1,7 @@
 import type { Session } from "../host/session.js";
 import { registerCommand } from "./command.js";
 import { Gate } from "./gate.js";
+import { DecisionLog } from "./log.js";
 import { policyCheck, reportPolicyProblems } from "./policy-check.js";
 import { trackReads } from "./reads.js";
 
@@ -18,5 +19,8 @@ export function gate(session: Session): void {
 	});
 	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	session.checks.add("policy", policyCheck(session, trackReads(session)));
-	registerCommand(session, gate.log);
+	session.checks.refusal = (call, ctx) => gate.refusal(call, ctx);
+	const log = new DecisionLog();
+	session.checks.observers.push((call, outcome) => log.add(call, outcome));
+	registerCommand(session, log);
 }

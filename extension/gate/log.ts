@@ -1,13 +1,7 @@
-import type { GatedCall } from "../host/checks.js";
+import type { GatedCall, Outcome } from "../host/checks.js";
 import { oneLine } from "../host/text.js";
 
 const MAX_KEPT = 30;
-
-/** What became of a call. `unattended` is a question that nobody was there to answer. */
-export interface Outcome {
-	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";
-	reason: string;
-}
 
 /** A call's tool with its command or path. */
 export function describeCall({ tool, input }: GatedCall): string {

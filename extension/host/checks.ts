@@ -24,11 +24,22 @@ export interface Answer {
 /** Gives `undefined` when it has nothing to say. If it throws, the call is blocked. */
 export type Check = (call: GatedCall, ctx: ExtensionContext) => Promise<Answer | undefined>;
 
+/** What became of a call. `unattended` is a question that nobody was there to answer. */
+export interface Outcome {
+	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";
+	reason: string;
+}
+
 const ORDER = ["mode", "policy", "sage", "trail"] as const;
 
 /** The checks that features contribute to the one gate. */
 export class Checks {
 	readonly #checks: Array<{ stage: (typeof ORDER)[number]; check: Check }> = [];
+
+	/** Each is told what became of every call. */
+	readonly observers: Array<(call: GatedCall, outcome: Outcome) => void> = [];
+	/** Puts a call through the gate, prompt and all. Gives why it must not run, or `undefined` if it may. */
+	refusal: (call: GatedCall, ctx: ExtensionContext) => Promise<string | undefined> = async () => "The gate is not up.";
 
 	add(stage: (typeof ORDER)[number], check: Check): void {
 		this.#checks.push({ stage, check });

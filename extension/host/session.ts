@@ -3,7 +3,10 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type * as Tui from "@earendil-works/pi-tui";
 import { loadPolicy, type Policy } from "#native";
 import { Checks } from "./checks.js";
+
 import { Notices } from "./notices.js";
+import { PromptSections } from "./prompt-sections.js";
+import { Status } from "./status.js";
 import { trustInPi } from "./trust.js";
 
 /** Pi's own modules, as the running Pi has them. Compiled code imports only their types. */
@@ -20,11 +23,17 @@ export class Session {
 	readonly values: PiValues;
 	readonly checks = new Checks();
 	readonly notices = new Notices();
+	readonly status = new Status();
+	readonly sections: PromptSections;
+
+	/** Whether the active tools lack `edit` or `write`. While they do, nothing may change the project. */
+	isRestricted: () => boolean = () => false;
 	#policy: Promise<Policy> | undefined;
 
 	constructor(pi: ExtensionAPI, values: PiValues) {
 		this.pi = pi;
 		this.values = values;
+		this.sections = new PromptSections(pi);
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
 	}
 
@@ -41,5 +50,16 @@ export class Session {
 			});
 		}
 		return this.#policy;
+	}
+
+	/** The settings in force, by dotted key. An untrusted project's are left out. */
+	async settings(ctx: ExtensionContext): Promise<ReadonlyMap<string, unknown>> {
+		const { settings } = await (await this.policy(ctx)).describe();
+		return new Map(settings.map(({ key, value }) => [key, value]));
+	}
+
+	/** Whether the policy leaves `feature` on. */
+	async isOn(feature: string, ctx: ExtensionContext): Promise<boolean> {
+		return (await this.settings(ctx)).get(`features.${feature}`) !== false;
 	}
 }

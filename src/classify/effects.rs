@@ -1,10 +1,10 @@
 //! What a table or a hook has found out about one command.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use super::{Categories, Category, Site};
+use super::{Categories, Category, Finding, Site};
 use crate::budget::Budget;
 use crate::shell::{Nested, Stream, Word};
 
@@ -45,11 +45,14 @@ impl Access {
     }
 }
 
+/// A project script, by its folder and its text.
+pub type ProjectScript = Rc<(PathBuf, String)>;
+
 pub struct Effects<'a> {
     pub site: &'a Site,
     pub budget: &'a Budget,
-    /// The project scripts that this analysis has already followed, by folder and text.
-    pub scripts_seen: &'a mut HashSet<(PathBuf, String)>,
+    /// The project scripts that it starts or stands in, so that one which calls itself is followed once.
+    pub scripts: Vec<ProjectScript>,
     pub categories: Categories,
     pub why: Option<Cow<'static, str>>,
     pub opaque: Option<&'static str>,
@@ -66,11 +69,11 @@ pub struct Effects<'a> {
 }
 
 impl<'a> Effects<'a> {
-    pub fn new(site: &'a Site, budget: &'a Budget, scripts_seen: &'a mut HashSet<(PathBuf, String)>) -> Self {
+    pub fn new(site: &'a Site, budget: &'a Budget, parent: Option<&Finding>) -> Self {
         Self {
             site,
             budget,
-            scripts_seen,
+            scripts: parent.map(|parent| parent.scripts.clone()).unwrap_or_default(),
             categories: Categories::NONE,
             why: None,
             opaque: None,
@@ -79,7 +82,7 @@ impl<'a> Effects<'a> {
             prints: Stream::Unknown,
             folder: None,
             dry_run: false,
-            runs_packages: false,
+            runs_packages: parent.is_some_and(|parent| parent.runs_packages),
             identity: None,
         }
     }

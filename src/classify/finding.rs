@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::effects::{Access, Effects};
+use super::effects::{Access, Effects, ProjectScript};
 use super::loss::{self, Loss};
 use super::{Categories, Category, Site};
 use crate::budget::Budget;
@@ -29,7 +29,8 @@ pub struct Finding {
     pub touches: Vec<Touch>,
     /// What a remembered approval covers, where that is not simply its arguments.
     pub identity: Option<Vec<Word>>,
-    runs_packages: bool,
+    pub(super) runs_packages: bool,
+    pub(super) scripts: Vec<ProjectScript>,
 }
 
 /// One use of a file.
@@ -39,7 +40,9 @@ pub struct Touch {
     pub access: Access,
     /// The argument that names it.
     pub word: Word,
-    /// Each path that it may be, as spelled and with links followed.
+    /// Each path that it may be, with links followed, and before any wildcard is expanded.
+    pub real: Vec<Spot>,
+    /// The same paths as spelled too, and what their wildcards match now.
     pub spots: Vec<Spot>,
     /// Its absolute path if that is known, and otherwise the argument as typed.
     pub shown: String,
@@ -67,7 +70,7 @@ impl Finding {
         parts.join(" ")
     }
 
-    pub(super) fn conclude(command: Rc<Command>, mut effects: Effects, parent: Option<&Self>) -> (Self, Sequel) {
+    pub(super) fn conclude(command: Rc<Command>, mut effects: Effects) -> (Self, Sequel) {
         let budget = effects.budget;
         if command.forks_itself {
             effects.does(Category::Destructive, "starts copies of itself without end");
@@ -89,18 +92,24 @@ impl Finding {
                 None => touches.push(Touch::new(access, word, folders, command.host.is_some(), &mut effects)),
             }
         }
-        let runs_packages = effects.runs_packages || parent.is_some_and(|parent| parent.runs_packages);
+
         let changes_files = touches.iter().any(|touch| touch.access.changes() && touch.loss.is_none());
         if effects.categories.only_reads() {
             let reads = effects.categories.has(Category::SafeRead);
-            if command.script_owner.is_some() && (reads || changes_files) {
+            if command.script_owner.is_some()
+                && (effects.nested.is_empty() || changes_files)
+                && touches.iter().all(|touch| touch.loss.is_none())
+            {
                 effects.is(Category::Build);
-            } else if changes_files || (reads && (runs_packages || may_be_something_else(&command))) {
+            } else if changes_files || (reads && (effects.runs_packages || may_be_something_else(&command))) {
                 effects.is(Category::Unknown);
             }
         }
-        let Effects { categories, why, opaque, nested, prints, identity, .. } = effects;
-        (Self { command, categories, why, opaque, touches, identity, runs_packages }, Sequel { runs: nested, prints })
+        let Effects { categories, why, opaque, nested, prints, identity, runs_packages, scripts, .. } = effects;
+        (
+            Self { command, categories, why, opaque, touches, identity, runs_packages, scripts },
+            Sequel { runs: nested, prints },
+        )
     }
 }
 
@@ -112,7 +121,16 @@ impl Touch {
             ([spot], Origin::Literal) if spot.wild.is_empty() && !is_remote => spot.base.to_string_lossy().into_owned(),
             _ => word.text.clone(),
         };
-        let mut touch = Self { access, word, spots: Vec::new(), shown, is_temp: false, is_secret: false, loss: None };
+        let mut touch = Self {
+            access,
+            word,
+            real: Vec::new(),
+            spots: Vec::new(),
+            shown,
+            is_temp: false,
+            is_secret: false,
+            loss: None,
+        };
         let real: Vec<Spot> =
             spots.iter().map(|spot| if is_remote { spot.clone() } else { touch.follow(spot) }).collect();
         if access.changes() {
@@ -123,7 +141,7 @@ impl Touch {
                 Loss::Nothing => {}
             }
         }
-        spots.extend(real);
+        spots.extend_from_slice(&real);
         spots.dedup();
         if touch.word.origin == Origin::Wildcard && !is_remote {
             let found: Vec<_> = spots.iter().flat_map(|spot| spot.matches_on_disk(budget)).collect();
@@ -132,7 +150,7 @@ impl Touch {
         }
         touch.is_secret = matches!(access, Access::Read | Access::Show | Access::Mention)
             && touch.names_a_secret(&spots, site, budget);
-        Self { spots, ..touch }
+        Self { real, spots, ..touch }
     }
 
     /// Follows links as the command would. Deleting a link leaves its target alone.

@@ -1,7 +1,7 @@
 //! What a remembered approval covers.
 
 use super::{Finding, Touch, program_name, table};
-use crate::shell::{Stream, Word};
+use crate::shell::{Origin, Stream, Word};
 
 /// Variables and options whose values are left out, since an identity is stored and shown.
 const CREDENTIAL_MARKS: &[&str] = &["PASS", "TOKEN", "SECRET", "PWD", "_KEY", "-KEY", "AUTH"];
@@ -26,11 +26,16 @@ pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Identity {
     let program = program_name(command);
     let mut parts = vec![Word::literal(&*program)];
     if let Some(touch) = touch {
-        let paths =
-            touch.word.spots(&command.folders).into_iter().map(|spot| spot.spelled().to_string_lossy().into_owned());
+        let paths = touch.real.iter().map(|spot| spot.spelled().to_string_lossy().into_owned());
         let paths = paths.collect::<Vec<_>>().join(" or ");
         parts.extend((touch.access == super::Access::DeleteTree).then(|| Word::literal("-r")));
-        parts.push(if touch.word.is_computed() { touch.word.clone() } else { Word::glob(&paths) });
+        let is_known = touch.word.origin == Origin::Wildcard || touch.real.iter().all(|spot| spot.wild.is_empty());
+        let is_known = command.host.is_some() || (is_known && !paths.contains("**"));
+        parts.push(if touch.word.is_computed() || !is_known {
+            Word::computed(&touch.word.text)
+        } else {
+            Word::glob(&paths)
+        });
     } else {
         parts.extend(finding.identity.clone().unwrap_or_else(|| arguments(finding, &program)));
         let variables = command.exported.iter().chain(&command.assignments);

@@ -16,8 +16,6 @@ mod table;
 mod tasks;
 mod tools;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use category::{Categories, Category};
@@ -41,7 +39,7 @@ pub struct Analysis {
 
 /// Analyses bash `text`. If `budget` runs out, the result holds what was found until then.
 pub fn analyse(text: &str, site: &Site, budget: &Budget) -> Analysis {
-    let mut classifier = Classifier { site, budget, analysis: Analysis::default(), scripts_seen: HashSet::new() };
+    let mut classifier = Classifier { site, budget, analysis: Analysis::default() };
     if text.len() > crate::budget::MAX_COMMAND_BYTES {
         budget.exceed(crate::budget::Limit::Size);
     } else {
@@ -61,15 +59,15 @@ struct Classifier<'a> {
     site: &'a Site,
     budget: &'a Budget,
     analysis: Analysis,
-    scripts_seen: HashSet<(PathBuf, String)>,
 }
 
 impl Visitor for Classifier<'_> {
     fn command(&mut self, command: Rc<Command>) -> Sequel {
-        let mut effects = effects::Effects::new(self.site, self.budget, &mut self.scripts_seen);
-        table::classify(&command, &mut effects);
         let parent = command.parent.and_then(|parent| self.analysis.findings.get(parent));
-        let (finding, sequel) = Finding::conclude(command, effects, parent);
+        let mut effects = effects::Effects::new(self.site, self.budget, parent);
+        table::classify(&command, &mut effects);
+
+        let (finding, sequel) = Finding::conclude(command, effects);
         self.analysis.findings.push(finding);
         sequel
     }

@@ -1,5 +1,7 @@
 //! Named tasks: judged by their text where a manifest gives it, and otherwise by their name.
 
+use std::rc::Rc;
+
 use super::Category;
 use super::args::Args;
 use super::effects::Effects;
@@ -62,7 +64,7 @@ pub fn by_name(name: &str, effects: &mut Effects) {
         || has(REHEARSING)
         || (is_about_data || has(MIGRATING)) && has(&["generate", "make", "new", "create"])
     {
-        effects.is(Category::Unknown);
+        effects.is(if has(BUILDING) { Category::Build } else { Category::Unknown });
     } else if has(MIGRATING) || (is_about_data && has(CHANGING_DATA)) {
         effects.does(Category::Database, format!("runs the task {name}, whose name says that it changes a database"));
     } else if has(DESTROYING) {
@@ -120,8 +122,14 @@ pub fn run_script(manifest: &Manifest, name: &str, arguments: &[Word], effects: 
     {
         for text in manifest.script(&name).unwrap_or_default() {
             let text = composer_command(text) + if arguments.is_empty() { "" } else { r#" "$@""# };
-            let whole = format!("{text} {}", Word::joined(arguments).text);
-            if effects.scripts_seen.insert((manifest.folder.clone(), whole)) {
+            let script = (manifest.folder.clone(), format!("{text} {}", Word::joined(arguments).text));
+            if effects.scripts.iter().any(|running| **running == script)
+                || text.trim_start().starts_with('#')
+                || text.is_empty()
+            {
+                effects.is(Category::Build);
+            } else if effects.budget.spend(script.1.len()) {
+                effects.scripts.push(Rc::new(script));
                 effects.runs(Nested {
                     arguments: Some(arguments.to_vec()),
                     folder: Some(Word::literal(manifest.folder.to_string_lossy())),

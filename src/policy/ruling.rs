@@ -124,6 +124,12 @@ impl Ruling {
         self.if_trusted = Some(with_project.action()).filter(|milder| *milder < self.action());
         self.categories = self.categories.union(with_project.categories);
         self.opaque |= with_project.opaque;
+        for (ours, theirs) in self.commands.iter_mut().zip(with_project.commands) {
+            let action = |command: &Judged| command.ground.as_ref().map(|ground| ground.action);
+            if action(&theirs) > action(ours) {
+                *ours = theirs;
+            }
+        }
         self.secrets.extend(with_project.secrets);
         self.decisions.extend(with_project.decisions);
         self.drop_repeats();

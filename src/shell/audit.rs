@@ -8,12 +8,24 @@ use super::tree::{Kind, NodeId, Tree};
 
 /// The first node that bash would read differently.
 pub fn doubt(tree: &Tree, text: &[u8]) -> Option<Span> {
-    let mut covered = 0;
+    let (mut covered, mut expansion_end) = (0, 0);
     let mut id = 0;
     while let Some(node) = tree.nodes.get(id) {
         let own = &text[node.span.clone()];
         let is_leaf = node.after == id + 1;
+        let in_expansion = node.span.start < expansion_end;
+        let has = |wanted: &[u8]| own.windows(wanted.len()).any(|window| window == wanted);
         let sound = match node.kind {
+            // Inside `"${...}"` single quotes are plain text, and the grammar sees no process substitution there.
+            Kind::Word | Kind::Verbatim if is_leaf && in_expansion => {
+                !has_substitution(own) && !has(b"<(") && !has(b">(")
+            }
+            // Arithmetic runs a substitution in an array's index, even one that was quoted.
+            Kind::Verbatim if has(b"[$(") && !has(b"[$(]") => false,
+            Kind::Expansion => {
+                expansion_end = expansion_end.max(node.span.end);
+                !own.ends_with(b"@P}")
+            }
             Kind::Heredoc => heredoc_ends_where_bash_ends_it(tree, id, text),
             Kind::Comment => starts_a_word(&text[..node.span.start]),
             Kind::Substitution => backticks_are_plain(own),

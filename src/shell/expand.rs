@@ -6,7 +6,7 @@ use super::script::{BlockId, Part, Piece, Script, Span, Spelling};
 use super::state::{ARGUMENTS, Start, State};
 use super::{Origin, Stream, Word, braces};
 use crate::budget::Budget;
-use crate::files::wildcard;
+use crate::files::{Spot, wildcard};
 
 /// What each substitution printed, by its script and its block.
 pub type Outputs = HashMap<(*const Script, BlockId), Stream>;
@@ -38,8 +38,8 @@ impl Expander<'_> {
     /// The one word that `spelling` becomes where nothing is split or globbed, as in an assignment.
     pub fn whole(&self, spelling: &Spelling) -> Word {
         let mut word = Word::default();
-        for (index, part) in spelling.iter().enumerate() {
-            match &self.values(part, index == 0, false)[..] {
+        for index in 0..spelling.len() {
+            match &self.values(spelling, index, false)[..] {
                 [value] => word.append(value),
                 values => word.append(&Word::joined(values)),
             }
@@ -62,7 +62,7 @@ impl Expander<'_> {
         let mut current: Option<Word> = None;
         for (index, part) in spelling.iter().enumerate() {
             let is_split = !part.quoted && !matches!(part.piece, Piece::Text(_));
-            for (nth, mut value) in self.values(part, index == 0, true).into_iter().enumerate() {
+            for (nth, mut value) in self.values(spelling, index, true).into_iter().enumerate() {
                 words.extend(current.take_if(|_| nth > 0));
                 if is_split && value.origin == Origin::Output && spelling.len() == 1 {
                     value.origin = Origin::Supplied;
@@ -92,7 +92,8 @@ impl Expander<'_> {
         self.outputs.get(&(std::ptr::from_ref(self.script), block))
     }
 
-    fn values(&self, part: &Part, is_first: bool, globs: bool) -> Vec<Word> {
+    fn values(&self, spelling: &Spelling, index: usize, globs: bool) -> Vec<Word> {
+        let (part, is_first) = (&spelling[index], index == 0);
         if !self.budget.remains() {
             return Vec::new();
         }
@@ -102,6 +103,9 @@ impl Expander<'_> {
                 let (mut word, rest) = self.tilde(text).filter(|_| is_first).unwrap_or((Word::default(), text));
                 word.append(&if globs { Word::glob(rest) } else { Word::literal(rest) });
                 vec![word]
+            }
+            Piece::Variable(span) if self.is_harmless_unset_temp(span, &spelling[index + 1..]) => {
+                vec![Word::literal("/tmp")]
             }
             Piece::Variable(span) => self.parameter(self.typed(span)),
             Piece::Output(block, span) => vec![match self.output(*block) {
@@ -114,6 +118,20 @@ impl Expander<'_> {
             Piece::Unknown(span) => vec![Word::computed(self.typed(span))],
         };
         if self.budget.spend(values.iter().map(Word::size).sum()) { values } else { Vec::new() }
+    }
+
+    /// With `TMPDIR` unset, `$TMPDIR/name` is `/name`. That is as good as temp, unless something is there to lose.
+    fn is_harmless_unset_temp(&self, span: &Span, rest: &[Part]) -> bool {
+        let is_unset = self.start.tmpdir.is_none() && !self.state.variables.contains_key("TMPDIR");
+        if !matches!(self.typed(span), "$TMPDIR" | "${TMPDIR}") || !is_unset {
+            return false;
+        }
+        let texts =
+            rest.iter().map_while(|part| if let Piece::Text(text) = &part.piece { Some(text.as_str()) } else { None });
+        let path: String = texts.collect();
+        let name = path.strip_prefix('/').and_then(|path| path.split('/').next()).unwrap_or_default();
+        name.starts_with(char::is_alphanumeric)
+            && Spot::exact("/").join(&format!("{name}*")).matches_on_disk(self.budget).is_empty()
     }
 
     fn tilde<'t>(&self, text: &'t str) -> Option<(Word, &'t str)> {

@@ -4,6 +4,7 @@
 //! stay the same, and every word is read from the original, so only the structure comes from the copy.
 
 const FILLER: u8 = b'%';
+const MAX_DELIMITERS: usize = 8;
 
 /// Makes the copy.
 pub fn mask(text: &str) -> Vec<u8> {
@@ -25,6 +26,8 @@ pub fn mask(text: &str) -> Vec<u8> {
             }
             // `[` is an ordinary command, in which `>` redirects and `||` ends it.
             b'[' if is_blank(next) && (is_blank(before) || b";&|(`".contains(&before)) => 1,
+            // Only a brace on its own opens a group.
+            b'{' if !is_blank(next) && next != b'(' && (is_blank(before) || b";&|(".contains(&before)) => 1,
             // After these the grammar looks for a regular expression, even among a command's arguments.
             b'=' if !has_conditions && is_blank(before) && matches!(next, b'=' | b'~') => 1,
             // A `$` that starts no expansion is text.
@@ -36,7 +39,36 @@ pub fn mask(text: &str) -> Vec<u8> {
         bytes[at..at + length].fill(FILLER);
         at += length.max(1);
     }
+    hide_false_delimiters(&mut bytes, text);
     bytes
+}
+
+/// The grammar ends a here-document at any line that starts with its delimiter, even after blanks.
+fn hide_false_delimiters(bytes: &mut [u8], text: &str) {
+    let is_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    let mut delimiters = Vec::new();
+    for opening in text.split("<<").skip(1) {
+        let name =
+            opening.trim_start_matches(['-', ' ', '\'', '"', '\\']).split(|c| !is_name(c)).next().unwrap_or_default();
+        // No keyword starts with a capital, so changing that letter changes no structure.
+        if name.starts_with(char::is_uppercase) && !delimiters.contains(&name) && delimiters.len() < MAX_DELIMITERS {
+            delimiters.push(name);
+        }
+    }
+    let indents: &[char] = if !delimiters.is_empty() && text.contains("<<-") { &['\t'] } else { &[] };
+    let mut start = 0;
+    for line in text.split('\n').take_while(|_| !delimiters.is_empty()) {
+        let word = line.trim_ascii_start();
+        let is_end = |name: &&str| {
+            line.trim_start_matches(indents)
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(')'))
+        };
+        if delimiters.iter().any(|name| word.starts_with(name)) && !delimiters.iter().any(is_end) {
+            bytes[start + line.len() - word.len()] = b'_';
+        }
+        start += line.len() + 1;
+    }
 }
 
 /// The characters that separate words in bash.

@@ -253,6 +253,8 @@ impl<'a> Program<'a> {
                         .find_map(|token| if let Token::Text(text) = token { Some(text) } else { None });
                     return Word::supplied(pattern.map(|pattern| pattern.text.clone()).into_iter().collect());
                 }
+                // Perl's `<*.txt>` and `@files`
+                Token::Mark('<' | '@') if at == 0 => return Word::supplied(Vec::new()),
                 Token::Mark('/') => word.append(&Word::literal("/")),
                 Token::Mark(',') if joins_paths => word.append(&Word::literal("/")),
                 Token::Mark('(' | ')' | '.' | '+') => {}

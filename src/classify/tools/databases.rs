@@ -197,7 +197,8 @@ fn redis(args: &Args, effects: &mut Effects) {
                 words.get(at).is_some_and(|word| list.contains(&word.to_ascii_uppercase().as_str()))
             };
             let has_forms = is_among(0, &["CONFIG", "CLIENT", "CLUSTER", "SLOWLOG", "ACL"]);
-            if !words.is_empty() && !is_among(0, REDIS_READS) && !(has_forms && is_among(1, REDIS_READING_FORMS)) {
+            let only_reads = is_among(0, REDIS_READS) || (has_forms && is_among(1, REDIS_READING_FORMS));
+            if !words.is_empty() && !only_reads {
                 changed.push(if text.is_literal() {
                     Word::literal(words.join(" "))
                 } else {

@@ -1,0 +1,15 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { printable } from "./text.js";
+
+/** The one place that writes to Pi's footer. Each feature has a part of Belay's entry. */
+export class Status {
+	readonly #parts = new Map<string, string>();
+
+	/** Shows `text` as the part of `feature`, or removes that part. */
+	set(ctx: ExtensionContext, feature: string, text: string | undefined): void {
+		if (this.#parts.get(feature) === text) return;
+		if (text === undefined) this.#parts.delete(feature);
+		else this.#parts.set(feature, text);
+		ctx.ui.setStatus("belay", printable([...this.#parts.values()].join(" · ")) || undefined);
+	}
+}
