@@ -1,0 +1,97 @@
+// Runs the real `pi` against a scripted model.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { startModel, textOf } from "./model.mjs";
+import { ROOT } from "./scratch.mjs";
+
+export const PI = join(ROOT, "node_modules/.bin/pi");
+/** Only keeps a failing test from hanging. */
+const LIMIT_MS = 120_000;
+
+/**
+ * Starts the model and writes an offline configuration into the project's home. Only PATH is inherited, so no real
+ * credentials reach Pi.
+ *
+ * @param {object} project                 from `scratch`
+ * @param {object} options
+ * @param {import("./model.mjs").Step[]} [options.script]
+ * @param {string[]} [options.extensions]  files or packages, in load order; by default this package
+ * @param {string[]} [options.args]        more arguments for Pi
+ * @param {object} [options.env]           more environment variables
+ * @param {object} [options.settings]      merged into Pi's settings.json
+ */
+export async function prepare(project, { script, extensions = [ROOT], args = [], env, settings }) {
+	const model = await startModel(script);
+	const agentDir = project.path("~/.pi/agent");
+	for (const folder of [agentDir, project.path("~/tmp")]) mkdirSync(folder, { recursive: true });
+	const write = (name, value) => writeFileSync(join(agentDir, name), JSON.stringify(value, null, 2));
+	const provider = { baseUrl: model.url, api: "openai-completions", apiKey: "none", models: [{ id: "scripted" }] };
+	write("models.json", { providers: { mock: provider } });
+	write("settings.json", { defaultProvider: "mock", defaultModel: "scripted", retry: { enabled: false }, ...settings });
+	return {
+		model,
+		args: [...extensions.flatMap((path) => ["-e", path]), ...args],
+		env: {
+			PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
+			HOME: project.home,
+			TMPDIR: project.path("~/tmp"),
+			PI_CODING_AGENT_DIR: agentDir,
+			PI_OFFLINE: "1",
+			PI_SKIP_VERSION_CHECK: "1",
+			PI_TELEMETRY: "0",
+			...env,
+		},
+	};
+}
+
+/** Starts Pi in `mode` with piped output. `output` grows as Pi prints, and `exited` gives how it ended. */
+export async function launch(project, mode, options, stdin = "ignore") {
+	const { model, args, env } = await prepare(project, options);
+	const stdio = [stdin, "pipe", "pipe", ...(options.extraStdio ?? [])];
+	const child = spawn(PI, [...mode, ...args], {
+		cwd: project.cwd,
+		env,
+		stdio,
+		timeout: LIMIT_MS,
+		killSignal: "SIGKILL",
+	});
+	const output = { stdout: "", stderr: "" };
+	for (const name of ["stdout", "stderr"]) {
+		child[name].setEncoding("utf8").on("data", (text) => {
+			output[name] += text;
+		});
+	}
+	// A leaked descendant can hold the pipes open after Pi is gone.
+	child.once("exit", () => setTimeout(() => child.stdio.map((pipe) => pipe?.destroy()), 1000).unref());
+	const exited = once(child, "close").then(([exitCode, signal]) => {
+		model.close();
+		if (model.errors.length > 0) throw model.errors[0];
+		return { exitCode, signal };
+	});
+	return { child, model, output, exited };
+}
+
+/** The events in the complete lines of Pi's output. */
+export const eventsOf = (stdout) =>
+	stdout
+		.split("\n")
+		.slice(0, -1)
+		.filter((line) => line.startsWith("{"))
+		.map((line) => JSON.parse(line));
+
+/** The tool results among `events`, in the order in which the model made the calls. */
+export const toolResultsOf = (events) =>
+	events
+		.filter((event) => event.type === "message_end" && event.message.role === "toolResult")
+		.map(({ message }) => ({ ...message, text: textOf(message.content) }));
+
+/** Runs Pi unattended to its end: in JSON mode, or with `print` as `pi -p`. Several prompts run in turn. */
+export async function runPi(project, { prompt = "go", print = false, args = [], ...options }) {
+	const mode = print ? ["-p"] : ["--mode", "json"];
+	const { model, output, exited } = await launch(project, mode, { ...options, args: [...args, "--", prompt].flat() });
+	const ending = await exited;
+	const events = eventsOf(output.stdout);
+	return { ...ending, ...output, events, toolResults: toolResultsOf(events), requests: model.requests };
+}
