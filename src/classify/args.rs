@@ -7,6 +7,8 @@ use crate::shell::{Command, Word};
 pub struct Syntax {
     /// The options that take a value, separated by blanks.
     pub values: &'static str,
+    /// Options that take a value only before the first operand, as `git -C`.
+    pub global_values: &'static str,
     /// Short options that take a value only when it is attached, as `sed -i.bak`.
     pub attached: &'static str,
     /// Whether `-name` is one option, and not four letters.
@@ -22,6 +24,7 @@ pub struct Syntax {
 impl Syntax {
     pub const PLAIN: Self = Self {
         values: "",
+        global_values: "",
         attached: "",
         single_dash: false,
         abbreviates: false,
@@ -72,7 +75,7 @@ impl<'a> Args<'a> {
                 let mut option = Opt { name: spelled.trim_start_matches('-'), is_long: true, value: None, at };
                 if spelled.len() < text.len() {
                     option.value = Some(word.after(spelled.len() + 1));
-                } else if args.is_one_of(&option, syntax.values) {
+                } else if args.takes_value(&option) {
                     option.value = words.next().map(|(_, value)| value.clone());
                 }
                 args.options.push(option);
@@ -80,7 +83,7 @@ impl<'a> Args<'a> {
                 for (offset, letter) in text.char_indices().skip(1) {
                     let end = offset + letter.len_utf8();
                     let mut option = Opt { name: &text[offset..end], is_long: false, value: None, at };
-                    let takes_value = args.is_one_of(&option, syntax.values);
+                    let takes_value = args.takes_value(&option);
                     if end < text.len() && (takes_value || args.is_one_of(&option, syntax.attached)) {
                         option.value = Some(word.after(end));
                     } else if takes_value {
@@ -95,6 +98,11 @@ impl<'a> Args<'a> {
             }
         }
         args
+    }
+
+    fn takes_value(&self, option: &Opt) -> bool {
+        self.is_one_of(option, self.syntax.values)
+            || (self.positions.is_empty() && self.is_one_of(option, self.syntax.global_values))
     }
 
     /// Whether `option` is one of `spellings`, which blanks or bars separate. `--name=value` also tests the value.

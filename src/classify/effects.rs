@@ -1,12 +1,13 @@
 //! What a table or a hook has found out about one command.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Categories, Category, Finding, Site};
 use crate::budget::Budget;
-use crate::shell::{Nested, Stream, Word};
+use crate::shell::{Command, Nested, Stream, Word};
 
 /// What a command does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,11 +49,16 @@ impl Access {
 /// A project script, by its folder and its text.
 pub type ProjectScript = Rc<(PathBuf, String)>;
 
+/// Known text, by the file that it was redirected into.
+pub type WrittenFiles = HashMap<PathBuf, Rc<Word>>;
+
 pub struct Effects<'a> {
     pub site: &'a Site,
     pub budget: &'a Budget,
     /// The project scripts that it starts or stands in, so that one which calls itself is followed once.
     pub scripts: Vec<ProjectScript>,
+    /// The text that earlier commands of this call put into files.
+    written: &'a WrittenFiles,
     pub categories: Categories,
     pub why: Option<Cow<'static, str>>,
     pub opaque: Option<&'static str>,
@@ -69,8 +75,9 @@ pub struct Effects<'a> {
 }
 
 impl<'a> Effects<'a> {
-    pub fn new(site: &'a Site, budget: &'a Budget, parent: Option<&Finding>) -> Self {
+    pub fn new(site: &'a Site, budget: &'a Budget, parent: Option<&Finding>, written: &'a WrittenFiles) -> Self {
         Self {
+            written,
             site,
             budget,
             scripts: parent.map(|parent| parent.scripts.clone()).unwrap_or_default(),
@@ -126,6 +133,13 @@ impl<'a> Effects<'a> {
     pub fn runs(&mut self, mut nested: Nested) {
         nested.folder = nested.folder.or_else(|| self.folder.clone());
         self.nested.push(nested);
+    }
+
+    /// What `command` finds in `file`: the text that this same call put there, or else just a file.
+    pub fn content(&self, command: &Command, file: &Word) -> Stream {
+        let spots = if self.written.is_empty() { Vec::new() } else { file.spots(&command.folders) };
+        let text = spots.iter().find_map(|spot| self.written.get(&spot.real().spelled()));
+        text.map_or_else(|| Stream::File(Rc::new(file.clone())), |text| Stream::Text(text.clone()))
     }
 
     /// Hands what a shell reads from its standard input to that shell.

@@ -77,9 +77,10 @@ impl Finding {
         }
         let folders = effects.folder.as_ref().map_or(command.folders.clone(), |to| to.spots(&command.folders).into());
         let own = std::mem::take(&mut effects.files).into_iter().map(|(access, word)| (access, word, &folders));
-        let redirected = command.redirections.iter().map(|redirection| {
+        let redirected = command.redirections.iter().flat_map(|redirection| {
             let access = if redirection.writes { Access::Redirect } else { Access::Read };
-            (access, redirection.file.clone(), &command.folders)
+            let wipe = (redirection.only_empties && command.script_owner.is_none()).then_some(Access::Wipe);
+            std::iter::once(access).chain(wipe).map(|access| (access, redirection.file.clone(), &command.folders))
         });
         let mut touches = Vec::new();
         for (access, word, folders) in own.chain(redirected).take_while(|_| budget.remains()) {

@@ -40,6 +40,8 @@ const HOME_CACHES: &[&str] = &[
     "Library/Caches",
     "Library/Developer/Xcode/DerivedData",
 ];
+const FILE_ENDINGS: &[&str] =
+    &["json", "lock", "lockb", "yaml", "yml", "log", "txt", "md", "xml", "pid", "zip", "tgz", "gz"];
 /// Files that show a folder outside the project to be another project.
 const PROJECT_MARKERS: &[&str] =
     &[".git", "package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pom.xml", "Makefile"];
@@ -57,8 +59,7 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
     let name = &touch.word.text;
     let mut outcome = Loss::Nothing;
     for spot in spots.iter().filter(|spot| !site.places.is_temp(spot)) {
-        let is_one_file =
-            || !is_remote && spot.path().is_some_and(|path| path.symlink_metadata().is_ok_and(|it| !it.is_dir()));
+        let is_one_file = || !is_remote && spot.path().is_some_and(is_file);
         let why = match (touch.access, touch.word.origin) {
             (Access::Wipe, _) => format!("makes the content of {name} unrecoverable"),
             (Access::Delete | Access::DeleteTree, Origin::Supplied) => {
@@ -89,7 +90,7 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
             }
             _ => continue,
         };
-        if !is_regenerable(spot, is_remote, site) {
+        if !spelled_out(spot).iter().all(|spot| is_regenerable(spot, is_remote, site)) {
             return Loss::Work(why);
         }
         if !is_remote && is_tracked(spot, site, budget) {
@@ -98,6 +99,27 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
         outcome = Loss::BuildOutput;
     }
     outcome
+}
+
+/// Whether `path` is no folder. One that is not there yet is taken at its ending.
+fn is_file(path: &Path) -> bool {
+    let has_file_ending = || path.extension().is_some_and(|ending| FILE_ENDINGS.iter().any(|known| ending == *known));
+    path.symlink_metadata().map_or_else(|_| has_file_ending(), |found| !found.is_dir())
+}
+
+/// `*.py[co]` as `*.pyc` and `*.pyo`.
+fn spelled_out(spot: &Spot) -> Vec<Spot> {
+    let choice = spot.wild.last().and_then(|last| last.strip_suffix(']')?.rsplit_once('['));
+    let Some((stem, letters)) =
+        choice.filter(|(_, letters)| (1..8).contains(&letters.len()) && letters.chars().all(char::is_alphanumeric))
+    else {
+        return vec![spot.clone()];
+    };
+    let folders = &spot.wild[..spot.wild.len() - 1];
+    letters
+        .chars()
+        .map(|letter| Spot { base: spot.base.clone(), wild: [folders, &[format!("{stem}{letter}")]].concat() })
+        .collect()
 }
 
 fn is_root(spot: &Spot) -> bool {

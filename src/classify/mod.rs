@@ -26,7 +26,7 @@ pub use site::{PathSet, Places, Regenerable, Site};
 pub use table::{Pattern, program_name};
 
 use crate::budget::Budget;
-use crate::shell::{self, Command, Sequel, Span, Visitor};
+use crate::shell::{self, Command, Sequel, Span, Stream, Visitor};
 
 /// What a command line would do.
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ pub struct Analysis {
 
 /// Analyses bash `text`. If `budget` runs out, the result holds what was found until then.
 pub fn analyse(text: &str, site: &Site, budget: &Budget) -> Analysis {
-    let mut classifier = Classifier { site, budget, analysis: Analysis::default() };
+    let mut classifier = Classifier { site, budget, analysis: Analysis::default(), written: Default::default() };
     if text.len() > crate::budget::MAX_COMMAND_BYTES {
         budget.exceed(crate::budget::Limit::Size);
     } else {
@@ -59,15 +59,21 @@ struct Classifier<'a> {
     site: &'a Site,
     budget: &'a Budget,
     analysis: Analysis,
+    written: effects::WrittenFiles,
 }
 
 impl Visitor for Classifier<'_> {
     fn command(&mut self, command: Rc<Command>) -> Sequel {
         let parent = command.parent.and_then(|parent| self.analysis.findings.get(parent));
-        let mut effects = effects::Effects::new(self.site, self.budget, parent);
+        let mut effects = effects::Effects::new(self.site, self.budget, parent, &self.written);
         table::classify(&command, &mut effects);
 
         let (finding, sequel) = Finding::conclude(command, effects);
+        if let Stream::Text(text) = &sequel.prints {
+            let files =
+                finding.touches.iter().filter(|touch| touch.access == Access::Redirect).flat_map(|touch| &touch.real);
+            self.written.extend(files.map(|file| (file.spelled(), text.clone())));
+        }
         self.analysis.findings.push(finding);
         sequel
     }

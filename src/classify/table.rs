@@ -51,6 +51,12 @@ impl Tool {
         self
     }
 
+    /// These options take a value before the subcommand, and mean something else after it.
+    pub const fn global_values(mut self, options: &'static str) -> Self {
+        self.syntax.global_values = options;
+        self
+    }
+
     /// These short options take a value only when it is attached.
     pub const fn attached(mut self, options: &'static str) -> Self {
         self.syntax.attached = options;

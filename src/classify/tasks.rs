@@ -133,6 +133,7 @@ pub fn run_script(manifest: &Manifest, name: &str, arguments: &[Word], effects: 
                 effects.runs(Nested {
                     arguments: Some(arguments.to_vec()),
                     folder: Some(Word::literal(manifest.folder.to_string_lossy())),
+                    assignments: vec![("npm_execpath".to_owned(), Word::literal("npm"))],
                     is_project_script: true,
                     ..Nested::script(Word::literal(text))
                 });

@@ -14,6 +14,15 @@ pub fn declares(name: &str) -> bool {
     matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
 }
 
+/// Whether `words` are one of the usual ways to print nothing.
+pub fn prints_nothing(words: &[Word]) -> bool {
+    let texts: Vec<&str> = words.iter().take(4).map(|word| word.text.as_str()).collect();
+    matches!(
+        texts[..],
+        [] | [":" | "true"] | ["cat", "/dev/null"] | ["printf", ""] | ["echo", "-n"] | ["echo", "-n", ""]
+    )
+}
+
 /// Applies `command` to `state`. `made` holds the folders that the script has made so far.
 pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: Start) {
     let Some((name, arguments)) = command.words.split_first() else { return };

@@ -46,6 +46,8 @@ pub struct Redirection {
     pub file: Word,
     /// Whether it is opened for writing.
     pub writes: bool,
+    /// Whether it is emptied, by a command that prints nothing into it.
+    pub only_empties: bool,
 }
 
 /// One simple command that the text would run.

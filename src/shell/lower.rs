@@ -253,6 +253,7 @@ impl Lowering<'_> {
             let kind = match operator {
                 "<<<" => Some(RedirectKind::Feed),
                 "<" => Some(RedirectKind::Read),
+                ">>" | "&>>" => Some(RedirectKind::Append),
                 "<&" => None,
                 ">&" if names_descriptor => None,
                 _ => Some(RedirectKind::Write),

@@ -118,8 +118,10 @@ pub struct Redirect {
 pub enum RedirectKind {
     /// Opens a file for reading.
     Read,
-    /// Opens a file for writing.
+    /// Empties a file and opens it for writing.
     Write,
+    /// Opens a file for writing at its end.
+    Append,
     /// Feeds text to standard input.
     Feed,
 }

@@ -269,14 +269,15 @@ impl<'a> Walk<'a> {
     }
 
     fn stage(&mut self, mut context: Context<'a>, stage: &'a Stage) {
-        let redirections = self.redirect(&mut context, stage);
         self.output = Stream::Unknown;
         if let Body::Simple { assignments, words } = &stage.body {
             let words = self.words(&context, words);
+            let redirections = self.redirect(&mut context, stage, builtins::prints_nothing(&words));
             let assignments = self.assign(&context, assignments, &words);
             let command = Command { assignments, redirections, ..self.command(&context, &stage.span, words) };
             return self.dispatch(&context, command);
         }
+        let redirections = self.redirect(&mut context, stage, false);
         if !redirections.is_empty() {
             self.dispatch(&context, Command { redirections, ..self.command(&context, &stage.span, Vec::new()) });
         }
@@ -296,11 +297,12 @@ impl<'a> Walk<'a> {
     }
 
     /// The files that `stage` opens. Its standard input goes into `context`.
-    fn redirect(&self, context: &mut Context<'a>, stage: &Stage) -> Vec<Redirection> {
+    fn redirect(&self, context: &mut Context<'a>, stage: &Stage, is_silent: bool) -> Vec<Redirection> {
         let mut redirections = Vec::new();
         for redirect in &stage.redirects {
             let expander = self.expander(context);
-            let writes = redirect.kind == RedirectKind::Write;
+            let writes = matches!(redirect.kind, RedirectKind::Write | RedirectKind::Append);
+            let only_empties = is_silent && redirect.kind == RedirectKind::Write;
             if redirect.kind == RedirectKind::Feed {
                 context.input = Stream::text(expander.whole(&redirect.word));
             } else if let Some(stream) = expander.piped(&redirect.word) {
@@ -310,7 +312,7 @@ impl<'a> Walk<'a> {
                     if !writes {
                         context.input = Stream::File(Rc::new(file.clone()));
                     }
-                    redirections.push(Redirection { file, writes });
+                    redirections.push(Redirection { file, writes, only_empties });
                 }
             }
         }

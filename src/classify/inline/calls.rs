@@ -42,12 +42,12 @@ const CALLS: &[(Language, &str, Does)] = &[
     (Python, "subprocess.run subprocess.call os.execvp os.execv pty.spawn", Does::Run),
     (Python, "exec eval", Does::Eval),
     (Python, "*.execute *.executescript *.executemany", Does::Query),
+    (JavaScript, "*.rmSync *.rm *.rmdirSync *.rmdir Deno.remove Deno.removeSync", Does::Remove),
     (
         JavaScript,
-        "*.rimraf *.rimrafSync rimraf.sync fs.removeSync fse.removeSync *.emptyDirSync *.emptyDir",
+        "*.rimraf *.rimrafSync rimraf.sync *.removeSync fs-extra.remove *.emptyDirSync *.emptyDir",
         Does::File(Access::DeleteTree),
     ),
-    (JavaScript, "*.rmSync *.rm *.rmdirSync *.rmdir Deno.remove Deno.removeSync", Does::Remove),
     (JavaScript, "*.unlinkSync *.unlink", Does::File(Access::Delete)),
     (JavaScript, "*.truncateSync fs.truncate", Does::File(Access::Wipe)),
     (
@@ -156,6 +156,11 @@ impl<'a> Program<'a> {
                 effects.runs(Nested::script(command.clone()));
                 return None;
             }
+            // PHP names a callback in a string.
+            Token::Text(name) if self.language == Php && name.text == "unlink" && self.lists => {
+                effects.deletes(&Word::supplied(Vec::new()), false);
+                return None;
+            }
             _ => return None,
         };
         let next = |offset: usize| self.tokens.get(at + offset);
@@ -169,7 +174,8 @@ impl<'a> Program<'a> {
             self.variables.remove(name);
         }
         let has_parentheses = next(1) == Some(&Token::Mark('('));
-        if !has_parentheses && !matches!(self.language, Ruby | Perl) {
+        let is_key = matches!(next(1), Some(Token::Mark(':' | '=' | ']' | ',')));
+        if !has_parentheses && (is_key || !matches!(self.language, Ruby | Perl)) {
             return None;
         }
         let does = self.call(at, name)?;
@@ -236,6 +242,11 @@ impl<'a> Program<'a> {
     }
 
     fn value(&self, tokens: &[Token]) -> Word {
+        match tokens {
+            [Token::Name("sys"), _, Token::Name("executable")] => return Word::literal("python"),
+            [Token::Name("process"), _, Token::Name("execPath")] => return Word::literal("node"),
+            _ => {}
+        }
         let mut word = Word::default();
         let joins_paths = tokens.contains(&Token::Name("join")) || tokens.contains(&Token::Name("resolve"));
         for (at, token) in tokens.iter().enumerate() {

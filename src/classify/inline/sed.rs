@@ -76,9 +76,20 @@ fn past(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
             '\\' => drop(characters.next()),
             '[' if is_regex => {
                 let inside = characters.as_str().trim_start_matches('^');
-                characters = inside.get(inside.chars().next()?.len_utf8()..)?.split_once(']')?.1.chars();
+                characters = past_brackets(inside.strip_prefix(']').unwrap_or(inside))?.chars();
             }
             _ => {}
         }
+    }
+}
+
+/// The text after the `]` that closes a bracket expression, which may hold classes such as `[:space:]`.
+fn past_brackets(mut text: &str) -> Option<&str> {
+    loop {
+        let (before, after) = text.split_once(']')?;
+        if !(before.ends_with(':') && before.contains("[:")) {
+            return Some(after);
+        }
+        text = after;
     }
 }

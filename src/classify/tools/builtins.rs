@@ -140,5 +140,6 @@ fn script_file(args: &Args, file: &Word, effects: &mut Effects) {
     } else {
         effects.is(Category::Unknown);
         effects.reads(file);
+        effects.runs_input(&effects.content(args.command, file), Nested::script);
     }
 }

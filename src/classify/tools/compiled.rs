@@ -10,7 +10,7 @@ pub const TOOLS: &[Tool] = &[
         build("build|b|check|c|test|t|clippy|fmt|doc|bench|nextest|clean|package|fix|llvm-cov|miri|zigbuild"),
         install("install|uninstall|add|remove|rm|update|fetch|binstall|vendor"),
         deploy("publish", PUBLISHES), deploy("release -x|--execute", PUBLISHES), deploy("yank", "withdraws a published package"),
-        read("tree|metadata|pkgid|locate-project"), read("-V $"), network("search|info|audit|outdated"),
+        build("tree|metadata"), read("pkgid|locate-project"), read("-V $"), network("search|info|audit|outdated"),
         hook("sqlx|tauri|shuttle", |args, effects| effects.runs(Nested::words(&args.command.words[1..]))),
         other("watch").then(|args, effects| args.values("-s --shell").for_each(|line| effects.runs(Nested::script(line.clone())))),
         hook("make|xtask", tasks::each_by_name),

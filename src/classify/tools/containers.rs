@@ -36,9 +36,10 @@ pub const TOOLS: &[Tool] = &[
         teardown("stack|service rm|remove|down", DELETES_FROM_CLUSTER), teardown("swarm leave", DELETES_FROM_CLUSTER),
         build("build|bud"), build("buildx|image build|bake"), network("pull|login|search"),
         read("ps|images|logs|inspect|info|top|stats|port|history|diff"), read("* ls|list|ps|inspect|logs|df|info|show"),
-    ]).values("-H -c -l --host --context --config --log-level --filter --format"),
+    ]).global_values("-H -c -l").values("--host --context --config --log-level --filter --format"),
     tool("docker-compose podman-compose", COMPOSE)
-        .values("-f -p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index"),
+        .global_values("-f")
+        .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index"),
     // Not a program: `docker run` and `docker exec` come here, since their short options differ from the rest of docker's.
     tool("docker-run", &[other("").wrapping_after(1).then(in_container)]).options_first().values(RUN_VALUES),
     tool("skopeo crane oras ko", &[deploy("copy|cp|push|sync|publish|apply", PUSHES_IMAGE), teardown("delete", "deletes a published image"), network("")]),
@@ -48,7 +49,7 @@ pub const TOOLS: &[Tool] = &[
         network("rollout status|history"), network("apply view-last-applied"),
         deploy("apply|create|replace|patch|edit|set|scale|autoscale|expose|rollout|label|annotate|taint|cordon|uncordon|run", CHANGES_CLUSTER),
         network("exec|rsh").wrapping_after(1).then(in_pod),
-        read("config view|current-context|get-*"), read("kustomize"),
+        read("config view|current-context|get-*"), read("kustomize"), read("version --client"),
         network("get|describe|logs|top|explain|diff|events|wait|auth|api-*|cluster-info|port-forward|cp"),
     ]).values("-n -f -l -o -c -k -s -p --namespace --context --kubeconfig --cluster --user --server --as --filename --selector \
                --output --container --token --request-timeout"),
@@ -74,7 +75,7 @@ pub const TOOLS: &[Tool] = &[
 /// The options before the subcommand, which say which engine or cluster is meant.
 fn engine(args: &Args) -> String {
     let options = args.options.iter().filter(|option| {
-        args.is_one_of(option, "-H --host --context -n --namespace --kubeconfig --file --project-name")
+        args.is_one_of(option, "-H -f -p --host --context -n --namespace --kubeconfig --file --project-name")
     });
     options.map(|option| format!(" {}", option_word(option).text)).collect()
 }

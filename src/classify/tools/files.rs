@@ -7,7 +7,7 @@ pub const TOOLS: &[Tool] = &[
     tool("ls dir vdir eza exa lsd", &[read("").then(lists)]),
     tool("stat du df dust duf realpath readlink basename dirname pathchk namei lsattr getfacl locate mdfind", &[read("")]),
     tool("file", &[other("-C|--compile"), read("")]),
-    tool("tree", &[read("")]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
+    tool("tree", &[other("-R"), read("")]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
     tool("mkdir rmdir mkfifo sync", &[other("")]),
     tool("touch", &[other("").then(writes_operands)]).abbreviates().values("-d -t -r --date --reference"),
     tool("rm grm unlink", &[hook("", remove)]).abbreviates(),
@@ -28,7 +28,7 @@ pub const TOOLS: &[Tool] = &[
     tool("split csplit", &[other("").then(reads_operands)]).values("-a -b -C -l -n -f"),
     tool("patch", &[other("--dry-run"), other("").then(patch)])
         .values("-p -i -o -d -r -B -F --input --output --directory").writes("-o --output"),
-    tool("dos2unix unix2dos sudoedit vi vim nvim nano emacs ed ex", &[other("").then(writes_operands)]).values("-c -u -S --cmd"),
+    tool("dos2unix unix2dos sudoedit vi vim nvim nano emacs ed ex", &[other("").then(edits)]).values("-c -u -S --cmd"),
 ];
 
 /// `ls -d pattern` prints what the pattern matches.
@@ -49,6 +49,11 @@ fn remove(args: &Args, effects: &mut Effects) {
 fn remove_trees(args: &Args, effects: &mut Effects) {
     args.operands()
         .for_each(|file| effects.deletes(&if file.is_literal() { Word::glob(&file.text) } else { file.clone() }, true));
+}
+
+fn edits(args: &Args, effects: &mut Effects) {
+    reads_operands(args, effects);
+    writes_operands(args, effects);
 }
 
 fn alters(args: &Args, effects: &mut Effects) {

@@ -32,7 +32,8 @@ const RUNNING_SETTINGS: &[&str] = &[
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("git", &[
+    tool("git hub", &[
+        other("diff|show|log|fsck --ext-diff|--lost-found").then(shows_content),
         read("status|rev-list|ls-files|ls-tree|describe|shortlog|show-ref|show-branch|for-each-ref|merge-base|name-rev|check-ignore"),
         read("check-attr|count-objects|cherry|var|verify-commit|verify-tag|range-diff|diff-tree|diff-index|diff-files|fsck"),
         read("rev-parse").then(rev_parse),
@@ -64,6 +65,7 @@ pub const TOOLS: &[Tool] = &[
         other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description|-f|--force"),
         read("branch $"),
         read("branch -l|--list|-a|--all|-r|--remotes|--contains|--no-contains|--merged|--no-merged|--points-at"),
+        destructive("tag {} -d|--delete", "deletes whichever tags a pipeline supplies"),
         other("tag -d|--delete|-a|-s|-f|-m"),
         read("tag $"),
         read("tag -l|--list|-n|--contains|--merged|--points-at|-v|--verify"),
@@ -81,7 +83,7 @@ pub const TOOLS: &[Tool] = &[
 
         read("worktree list"),
         destructive("worktree remove -f|--force", "deletes a work tree along with its uncommitted changes"),
-        read("submodule status|summary"),
+        read("submodule status|summary"), read("submodule $"),
         destructive("submodule deinit|update -f|--force", "discards uncommitted changes in submodules"),
         other("submodule foreach").wrapping_after(0).then(|args, effects| effects.runs(Nested::script(Word::joined(args.words_from(0))))),
         network("submodule update|add|sync"),
@@ -93,11 +95,12 @@ pub const TOOLS: &[Tool] = &[
         read("config --get|--get-all|--get-regexp|--get-urlmatch|-l|--list"), read("config get|list"),
         hook("config", config),
         read("apply --check|--stat|--numstat !--apply"),
-        other("apply !--cached").then(writes_patched_files),
+        other("apply !--cached").then(apply),
         other("add|commit|merge|revert|cherry-pick|stash|tag|branch|switch|reset|init|am|apply|worktree|remote|gc|bisect|notes"),
     ])
     .abbreviates().always(global_options).cosmetic("-u -v -q --set-upstream --progress --porcelain --no-pager")
-    .values("-C -c -m -F -e -o --git-dir --work-tree --namespace --message --file --output --grep --author --source --exclude \
+    .global_values("-C -c")
+    .values("-m -F -e -o --sort --git-dir --work-tree --namespace --message --file --output --grep --author --source --exclude \
              --exec --extcmd --push-option --repo --upload-pack --receive-pack --pathspec-from-file")
     .writes("--output").runs("--upload-pack --receive-pack"),
 
@@ -155,14 +158,14 @@ fn shows_content(args: &Args, effects: &mut Effects) {
     if args.has("--stat --name-only --name-status --numstat --quiet") || (is_log && !args.has("-p -u -L --patch")) {
         return;
     }
-    // These take a value before the subcommand, and none after it.
-    for operand in args.operands().chain(args.values("-C -c -e -m").filter(|value| !value.text.contains('='))) {
+    // Other subcommands give these a value, and these do not.
+    for operand in args.operands().chain(args.values("-e -m")) {
         effects.reads(&operand.after(operand.text.rfind(':').map_or(0, |colon| colon + 1)));
     }
 }
 
 fn grep(args: &Args, effects: &mut Effects) {
-    args.operands().skip(usize::from(!args.has("-e -F -c -o"))).for_each(|file| effects.reads(file));
+    args.operands().skip(usize::from(!args.has("-e -F -o"))).for_each(|file| effects.reads(file));
 }
 
 fn push(args: &Args, effects: &mut Effects) {
@@ -181,7 +184,7 @@ fn push(args: &Args, effects: &mut Effects) {
 
 /// `git checkout` switches branch, unless it is given paths: then it discards their changes.
 fn checkout(args: &Args, effects: &mut Effects) {
-    let names_paths = match args.operand(0) {
+    let names_paths = match args.operand(0).or(args.value("-m")) {
         _ if args.separator.is_some() => !args.after_separator().is_empty(),
         _ if args.positions.len() > 1 || args.has("-p --patch --ours --theirs --pathspec-from-file") => true,
         Some(only) => is_path(args, only, effects),
@@ -206,11 +209,21 @@ fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
     };
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     let has_file_ending = (1..=6).contains(&ending.len()) && ending.starts_with(char::is_alphabetic) && ending != "x";
+    let has_file_ending =
+        has_file_ending || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE" | "README");
     // No ref may be spelled like this.
     let is_pathspec = name.starts_with(['.', ':', '/']) || name.ends_with('/') || name.contains('*');
     is_pathspec
         || (!folders().filter_map(work_tree).any(is_ref)
             && (has_file_ending || folders().any(|folder| folder.join(name).exists())))
+}
+
+fn apply(args: &Args, effects: &mut Effects) {
+    // `git diff | git apply -R`
+    if args.has("-R --reverse") && args.command.input == Stream::Unknown {
+        effects.does(Category::Destructive, "undoes whatever changes are piped into it");
+    }
+    writes_patched_files(args, effects);
 }
 
 fn clean(args: &Args, effects: &mut Effects) {

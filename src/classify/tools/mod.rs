@@ -29,6 +29,7 @@ use super::Category;
 use super::args::Args;
 use super::effects::{Access, Effects};
 use super::table::Tool;
+use crate::shell::{Nested, Stream};
 
 pub const FAMILIES: &[&[Tool]] = &[
     archives::TOOLS,
@@ -72,6 +73,11 @@ mod prelude {
 /// A program that no table knows may read or change any file that it is handed.
 pub fn unlisted(args: &Args, effects: &mut Effects) {
     effects.is(Category::Unknown);
+    if let Stream::Text(text) = effects.content(args.command, &args.command.words[0])
+        && text.text.lines().next().is_some_and(|first| !first.starts_with("#!") || first.contains("sh"))
+    {
+        effects.runs_input(&Stream::Text(text), Nested::script);
+    }
     let is_setting =
         |index: usize| args.positions[index] > 1 && args.command.words[args.positions[index] - 1].text.contains("env");
     let operands =

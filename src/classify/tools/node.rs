@@ -61,7 +61,8 @@ pub const TOOLS: &[Tool] = &[
         wraps("task").then(deno_task), build("test|check|lint|fmt|compile|bench|doc"), install("install|add|remove|cache"),
         deploy("publish|deploy", PUBLISHES),
     ]),
-    tool("tsc tsgo vue-tsc svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap c8 nyc karma knip", &[build("")]),
+    tool("tsc tsgo vue-tsc", &[read("-v $"), build("")]),
+    tool("svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap c8 nyc karma knip", &[build("")]),
     tool("eslint prettier biome oxlint stylelint markdownlint dprint", &[build("").then(fixes)]).values("-c --config --ext --ignore-path --max-warnings"),
     tool("playwright cypress", &[install("install|install-deps"), build("test|run")]),
     tool("vite next nuxt nuxi astro remix ng nest parcel react-scripts vue-cli-service storybook gatsby expo napi", &[
@@ -231,7 +232,9 @@ fn node(args: &Args, effects: &mut Effects) {
         _ if args.has("-e --eval") => evaluates(args, "-e --eval", effects),
         Some(program) if args.has("-p --print") => inline::judge(Language::JavaScript, program, effects),
         Some(file) if file.text.contains("node_modules/.bin/") => effects.runs(Nested::words(args.words_from(0))),
-        Some(file) if file.text != "-" => {}
+        Some(file) if file.text != "-" => {
+            inline::judge_input(Language::JavaScript, &effects.content(args.command, file), effects)
+        }
         _ => inline::judge_input(Language::JavaScript, &args.command.input, effects),
     }
 }

@@ -29,8 +29,11 @@ pub const TOOLS: &[Tool] = &[
     tool("pip-compile pip-sync", &[install("")]),
     tool("twine", &[deploy("upload", PUBLISHES), build("check")]),
     tool("setup.py", &[deploy(".. upload", PUBLISHES), install("install|develop"), build("build*|sdist|bdist*|test|check")]),
-    tool("pytest py.test unittest tox nox mypy pyright basedpyright ty pylint flake8 bandit ruff black isort pyflakes pycodestyle
+    tool("pytest py.test unittest tox nox mypy pyright basedpyright ty pylint flake8 bandit pyflakes pycodestyle
           py_compile compileall doctest sphinx-build pre-commit coverage", &[build("")]),
+    tool("ruff", &[build("format !--check|--diff").then(writes_operands), build("check --fix").then(writes_operands), build("")])
+        .values("--config --select --ignore --line-length"),
+    tool("black isort", &[build("!--check|--check-only|--diff").then(writes_operands), build("")]).values("-l --line-length --profile --config"),
     tool("mkdocs", &[deploy("gh-deploy", "publishes the site"), build("build")]),
     tool("invoke inv fab poe", &[hook("", tasks::each_by_name)]),
 ];
@@ -60,7 +63,9 @@ fn python(args: &Args, effects: &mut Effects) {
         Some(file) if file.text.ends_with("manage.py") || file.text.ends_with("setup.py") => {
             effects.runs(Nested::words(&words[at..]))
         }
-        Some(file) if file.text != "-" => effects.is(Category::Unknown),
+        Some(file) if file.text != "-" => {
+            inline::judge_input(Language::Python, &effects.content(args.command, file), effects)
+        }
         _ => inline::judge_input(Language::Python, &args.command.input, effects),
     }
 }

@@ -13,7 +13,7 @@ pub const TOOLS: &[Tool] = &[
     tool("uname whoami id groups who w users last uptime arch nproc free vmstat iostat mpstat ps pgrep pidof pstree top htop
           lsof lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod netstat printenv locale getconf getent which whereis where
           logname tty lsb_release sw_vers ldd pvs vgs lvs nvidia-smi pbpaste", &[read("")]),
-    tool("date gdate", &[other("-s|--set"), read("")]).values("-d -r -f --date").attached("-I"),
+    tool("date gdate", &[other("-s|--set"), read("+*"), read("$"), read("-j"), other("")]).values("-d -r -f -v --date").attached("-I"),
     tool("hostname mount ifconfig", &[read("$ !-a"), other("")]),
     tool("ss", &[other("-K|--kill"), read("")]),
     tool("dmesg", &[destructive("-c|-C|--clear", "erases the kernel's log"), read("")]),

@@ -8,7 +8,7 @@ pub const TOOLS: &[Tool] = &[
     tool("cat", &[read("").then(cat)]),
     tool("head tail", &[read("").then(shows_or_filters)]).values("-n -c -s --lines --bytes --pid"),
     tool("nl bat batcat less more most", &[read("").then(shows_or_filters)])
-        .values("-l -r -w -b -o --language --line-range --style --theme --pager").runs("--pager"),
+        .values("-l -r -w -b -o --language --line-range --style --theme --pager").runs("--pager").writes("-o"),
     tool("tac rev wc od hexdump hd strings cmp comm paste join fold fmt expand unexpand column pr numfmt tsort look cksum sum
           md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum base32 basenc zcat bzcat xzcat zstdcat
           zless diff diff3 colordiff delta difft nm objdump readelf size otool cloc tokei scc glow",
