@@ -74,6 +74,14 @@ for (const { approved, same, other } of CASES) {
 	});
 }
 
+test("yes to pushing the current branch is no yes for another branch", async () => {
+	const { project, approve, action } = await approving("git push");
+	await approve(false);
+	assert.deepEqual([await action("git push"), await action("git switch other && git push")], ["allow", "ask"]);
+	project.git("switch", "-qc", "other");
+	assert.equal(await action("git push"), "ask");
+});
+
 test("a yes to something computed does not outlast the session, and no key holds a password", async () => {
 	for (const command of ['git push "$REMOTE"', 'eval "$X"']) {
 		assert.equal((await approving(command)).objections[0].mayLast, false, command);

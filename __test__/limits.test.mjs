@@ -18,6 +18,13 @@ test("a command over 4 MiB is opaque", async () => {
 	await assertOpaque(`echo ${"é".repeat(3 << 20)}`, /4 MiB/);
 });
 
+test("a long command arrives whole", async () => {
+	for (const padding of ["", " "]) {
+		const name = "😀".repeat(40_000);
+		assert.deepEqual((await project.verdict(`${padding}touch "$X${name}"`)).writes, [`$X${name}`]);
+	}
+});
+
 test("nesting past 64 levels is opaque, and a long flat list is not", async () => {
 	for (const [open, close] of [
 		["echo $(", ")"],

@@ -1,4 +1,5 @@
 // The gate beside cc-safety-net. Commands are only judged, never run.
+import { setImmediate } from "node:timers/promises";
 import { corpus, EXAMPLE_FILES, examples } from "../__test__/support/examples.mjs";
 import { judged } from "../__test__/support/policy.mjs";
 import { microseconds, percentile, table } from "./support.mjs";
@@ -78,6 +79,20 @@ async function accuracy() {
 	table("Accuracy on __test__/commands/mixed.jsonl", [["", ...Object.keys(GUARDS)], ...rows]);
 }
 
+/** The microseconds that `work` takes, and those of the longest turn of the event loop meanwhile. */
+async function longestTurn(work) {
+	const now = () => performance.now() * 1000;
+	let [longest, last, total] = [0, now(), undefined];
+	microseconds(work).then((time) => {
+		total = time;
+	});
+	while (total === undefined) {
+		await setImmediate();
+		[longest, last] = [Math.max(longest, now() - last), now()];
+	}
+	return { longest, total };
+}
+
 async function eventLoop() {
 	const rows = [];
 	for (const [name, command] of [
@@ -90,11 +105,9 @@ async function eventLoop() {
 	]) {
 		const [held, total] = [[], []];
 		for (let round = 0; round < 7; round++) {
-			const start = performance.now();
-			const verdict = GUARDS.Belay(command);
-			held.push((performance.now() - start) * 1000);
-			await verdict;
-			total.push((performance.now() - start) * 1000);
+			const time = await longestTurn(() => GUARDS.Belay(command));
+			held.push(time.longest);
+			total.push(time.total);
 		}
 		rows.push([name, percentile(held, 0.5), percentile(total, 0.5)]);
 	}

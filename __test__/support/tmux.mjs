@@ -13,9 +13,14 @@ export async function terminalPi(t, project, options) {
 	const tmux = (...more) =>
 		execFileSync("tmux", [...server, ...more], { env: { ...env, LANG: "C.UTF-8" }, encoding: "utf8" });
 	tmux("new-session", "-d", "-x", "110", "-y", "60", "-c", project.cwd, "env", PI, ...args);
-	t.after(() => {
+	const pid = tmux("display-message", "-p", "#{pane_pid}").trim();
+	t.after(async () => {
 		spawnSync("tmux", [...server, "kill-server"]);
 		model.close();
+		// Pi still writes to its home as it exits.
+		await eventually(() =>
+			/^(Z|$)/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout ?? ""),
+		);
 	});
 	const screen = () => tmux("capture-pane", "-p", "-S", "-200");
 	const terminal = {

@@ -1,5 +1,5 @@
 import * as native from "#native";
-import { toNativeCall } from "../host/call.js";
+import { inPieces, toNativeCall } from "../host/call.js";
 
 /** What kind of thing a command does. */
 export type Category = "safeRead" | "build" | "install" | "destructive" | "deploy" | "database" | "network" | "unknown";
@@ -54,7 +54,7 @@ export async function loadPolicy(options: PolicyOptions = {}): Promise<Policy> {
 		async evaluate({ tool, input }) {
 			const call = toNativeCall(tool, input);
 			const isShort = (call.command?.length ?? 0) <= native.MAX_INLINE_BYTES;
-			return ((isShort && policy.evaluateQuickly(call)) || policy.evaluate(call)) as Verdict | Promise<Verdict>;
+			return ((isShort && policy.evaluateQuickly(call)) || (await policy.evaluate(await inPieces(call)))) as Verdict;
 		},
 		notices: () => policy.notices(),
 	};

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { toNativeCall } from "../host/call.js";
+import { inPieces, toNativeCall } from "../host/call.js";
 import type { Check } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 
@@ -11,7 +11,9 @@ export function policyCheck(session: Session, restoreReads: (ctx: ExtensionConte
 	return async (call, ctx) => {
 		const policy = await session.policy(ctx);
 		if (call.tool === "edit" || call.tool === "write") await restoreReads(ctx);
-		const { verdict, objections, ifTrusted } = await policy.explain(toNativeCall(call.tool, call.input));
+		const { verdict, objections, ifTrusted } = await policy.explain(
+			await inPieces(toNativeCall(call.tool, call.input)),
+		);
 		await reportPolicyProblems(session, ctx);
 		if (ifTrusted) session.notices.once(ctx, UNTRUSTED);
 		const trustWouldHelp = ifTrusted === "allow" && (await policy.describe()).trusted === undefined;

@@ -1,4 +1,8 @@
+import { setImmediate } from "node:timers/promises";
 import { type Call, MAX_COMMAND_BYTES } from "#native";
+
+/** How much text is copied in one turn of the event loop. */
+const PIECE_LENGTH = 1 << 16;
 
 /** Picks out the two arguments that a policy looks at, so that a file's content never crosses into Rust. */
 export function toNativeCall(tool: string, input: unknown): Call {
@@ -12,4 +16,18 @@ export function toNativeCall(tool: string, input: unknown): Call {
 		call.command = call.isTooLong ? command.slice(0, 1000) : command;
 	}
 	return call;
+}
+
+/** The same call, with a long command encoded piece by piece, so that copying it does not hold the event loop. */
+export async function inPieces({ command, ...call }: Call): Promise<Call> {
+	if (command === undefined || command.length <= PIECE_LENGTH) return { ...call, command };
+	const commandPieces: Buffer[] = [];
+	for (let start = 0; start < command.length; ) {
+		const splitsPair = (command.codePointAt(start + PIECE_LENGTH - 1) ?? 0) > 0xffff;
+		const end = start + PIECE_LENGTH + Number(splitsPair);
+		await setImmediate();
+		commandPieces.push(Buffer.from(command.slice(start, end)));
+		start = end;
+	}
+	return { ...call, commandPieces };
 }
