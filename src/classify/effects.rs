@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::{Categories, Category, Finding, Site};
 use crate::budget::Budget;
+use crate::files::Spot;
 use crate::shell::{Command, Nested, Stream, Word};
 
 /// What a command does to a file.
@@ -72,6 +73,8 @@ pub struct Effects<'a> {
     pub runs_packages: bool,
     /// What a remembered approval covers, where that is not simply the arguments.
     pub identity: Option<Vec<Word>>,
+    /// What else an approval depends on, though the command does not name it.
+    pub setting: Option<String>,
 }
 
 impl<'a> Effects<'a> {
@@ -91,6 +94,7 @@ impl<'a> Effects<'a> {
             dry_run: false,
             runs_packages: parent.is_some_and(|parent| parent.runs_packages),
             identity: None,
+            setting: None,
         }
     }
 
@@ -133,6 +137,11 @@ impl<'a> Effects<'a> {
     pub fn runs(&mut self, mut nested: Nested) {
         nested.folder = nested.folder.or_else(|| self.folder.clone());
         self.nested.push(nested);
+    }
+
+    /// Every folder that the relative paths of `command` may start from.
+    pub fn folders(&self, command: &Command) -> Rc<[Spot]> {
+        self.folder.as_ref().map_or_else(|| command.folders.clone(), |folder| folder.spots(&command.folders).into())
     }
 
     /// What `command` finds in `file`: the text that this same call put there, or else just a file.

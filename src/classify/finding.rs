@@ -29,6 +29,8 @@ pub struct Finding {
     pub touches: Vec<Touch>,
     /// What a remembered approval covers, where that is not simply its arguments.
     pub identity: Option<Vec<Word>>,
+    /// What else an approval depends on, though the command does not name it.
+    pub setting: Option<String>,
     pub(super) runs_packages: bool,
     pub(super) scripts: Vec<ProjectScript>,
 }
@@ -75,7 +77,7 @@ impl Finding {
         if command.forks_itself {
             effects.does(Category::Destructive, "starts copies of itself without end");
         }
-        let folders = effects.folder.as_ref().map_or(command.folders.clone(), |to| to.spots(&command.folders).into());
+        let folders = effects.folders(&command);
         let own = std::mem::take(&mut effects.files).into_iter().map(|(access, word)| (access, word, &folders));
         let redirected = command.redirections.iter().flat_map(|redirection| {
             let access = if redirection.writes { Access::Redirect } else { Access::Read };
@@ -106,9 +108,10 @@ impl Finding {
                 effects.is(Category::Unknown);
             }
         }
-        let Effects { categories, why, opaque, nested, prints, identity, runs_packages, scripts, .. } = effects;
+        let Effects { categories, why, opaque, nested, prints, identity, setting, runs_packages, scripts, .. } =
+            effects;
         (
-            Self { command, categories, why, opaque, touches, identity, runs_packages, scripts },
+            Self { command, categories, why, opaque, touches, identity, setting, runs_packages, scripts },
             Sequel { runs: nested, prints },
         )
     }

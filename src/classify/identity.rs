@@ -46,11 +46,15 @@ pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Identity {
     let mut is_exact = !parts.iter().any(Word::is_computed) && finding.opaque.is_none();
     let mut text = parts.iter().map(|part| without_password(part.quoted())).collect::<Vec<_>>().join(" ");
     if touch.is_none() {
+        text.extend(finding.setting.iter().map(|setting| format!(" {setting}")));
         // A sourced file, or a change of context, may point the same words at another host.
-        let sets_scene = |other: &&Finding| {
-            matches!(&*program_name(&other.command), "source" | "." | "kubectx" | "kubens")
-                || other.command.words.iter().any(|word| matches!(&*word.text, "use-context" | "workspace" | "set-url"))
-        };
+        let sets_scene =
+            |other: &&Finding| {
+                matches!(&*program_name(&other.command), "source" | "." | "kubectx" | "kubens")
+                    || other.command.words.iter().any(|word| {
+                        matches!(&*word.text, "use-context" | "workspace" | "set-url" | "switch" | "checkout")
+                    })
+            };
         earlier.iter().filter(sets_scene).for_each(|other| text += &format!(" after {}", other.text()));
         for folder in command.folders.iter().filter(|_| command.host.is_none()) {
             is_exact &= folder.wild.is_empty();

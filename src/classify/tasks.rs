@@ -103,8 +103,7 @@ fn split_name(name: &str) -> Vec<String> {
 
 /// The nearest manifest for each folder that the command may run in.
 pub fn manifests(args: &Args, format: Format, effects: &Effects) -> Vec<Manifest> {
-    let folders = &args.command.folders;
-    let folders = effects.folder.as_ref().map_or(folders.to_vec(), |folder| folder.spots(folders));
+    let folders = effects.folders(args.command);
     let folders = folders.iter().filter(|_| args.command.host.is_none()).flat_map(|folder| match folder.path() {
         Some(path) => vec![path.to_owned()],
         None => folder.matches_on_disk(effects.budget),

@@ -19,6 +19,12 @@ pub fn git_dir(work_tree: &Path) -> PathBuf {
     target.map_or(dot_git, |target| work_tree.join(target.trim()))
 }
 
+/// The branch that `work_tree` has checked out, or else its commit.
+pub fn current_branch(work_tree: &Path) -> Option<String> {
+    let head = read_text(&git_dir(work_tree).join("HEAD"), MAX_POINTER_BYTES).ok()??;
+    Some(head.trim().trim_start_matches("ref: refs/heads/").to_owned())
+}
+
 /// Whether the repository at `work_tree` tracks a file at or under `spot`. An unreadable index counts as yes.
 pub fn tracks(work_tree: &Path, spot: &Spot) -> bool {
     let file = git_dir(work_tree).join("index");

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::known_calls::{CALLS, Does};
 use super::lexer::Language::{JavaScript, Perl, Php, Python, Ruby};
 use super::lexer::{Language, Token, tokens};
 use crate::classify::effects::{Access, Effects};
@@ -9,98 +10,6 @@ use crate::classify::{Category, sql};
 use crate::files::wildcard;
 use crate::shell::{Nested, Origin, Word};
 
-/// How many tokens of a call's arguments are read.
-const MAX_ARGUMENT_TOKENS: usize = 256;
-
-#[derive(Clone, Copy)]
-enum Does {
-    /// Uses the file in its first argument, or the one that it is a method of.
-    File(Access),
-    /// Deletes a file, or a tree if its options say `recursive`.
-    Remove,
-    /// Opens its first argument in the mode that the second gives.
-    Open,
-    /// Uses its first argument in this way, and writes its second.
-    Transfer(Access),
-    /// Runs a command line, or a program with arguments.
-    Run,
-    Eval,
-    Query,
-}
-
-/// Calls by language. `*.name` is any call of that name, and `name` one that is no method.
-const CALLS: &[(Language, &str, Does)] = &[
-    (Python, "*.rmtree *.remove_tree", Does::File(Access::DeleteTree)),
-    (Python, "os.remove remove *.unlink", Does::File(Access::Delete)),
-    (Python, "os.truncate", Does::File(Access::Wipe)),
-    (Python, "*.write_text *.write_bytes *.to_csv", Does::File(Access::Write)),
-    (Python, "*.read_text *.read_bytes *.dotenv_values *.load_dotenv *.read_csv", Does::File(Access::Read)),
-    (Python, "*.open", Does::Open),
-    (Python, "shutil.copy shutil.copy2 *.copyfile *.copytree", Does::Transfer(Access::Read)),
-    (Python, "shutil.move os.rename os.replace", Does::Transfer(Access::Alter)),
-    (Python, "os.system system *.popen *.Popen *.check_output *.check_call *.getoutput *.getstatusoutput", Does::Run),
-    (Python, "subprocess.run subprocess.call os.execvp os.execv pty.spawn", Does::Run),
-    (Python, "exec eval", Does::Eval),
-    (Python, "*.execute *.executescript *.executemany", Does::Query),
-    (JavaScript, "*.rmSync *.rm *.rmdirSync *.rmdir Deno.remove Deno.removeSync", Does::Remove),
-    (
-        JavaScript,
-        "*.rimraf *.rimrafSync rimraf.sync *.removeSync fs-extra.remove *.emptyDirSync *.emptyDir",
-        Does::File(Access::DeleteTree),
-    ),
-    (JavaScript, "*.unlinkSync *.unlink", Does::File(Access::Delete)),
-    (JavaScript, "*.truncateSync fs.truncate", Does::File(Access::Wipe)),
-    (
-        JavaScript,
-        "*.writeFileSync *.writeFile *.appendFileSync *.appendFile *.createWriteStream",
-        Does::File(Access::Write),
-    ),
-    (JavaScript, "*.writeTextFile *.writeTextFileSync Bun.write", Does::File(Access::Write)),
-    (
-        JavaScript,
-        "*.readFileSync *.readFile *.createReadStream *.readTextFile *.readTextFileSync Bun.file",
-        Does::File(Access::Read),
-    ),
-    (JavaScript, "*.openSync fs.open", Does::Open),
-    (JavaScript, "*.copyFileSync *.copyFile *.cpSync", Does::Transfer(Access::Read)),
-    (JavaScript, "*.renameSync fs.rename", Does::Transfer(Access::Alter)),
-    (
-        JavaScript,
-        "*.execSync *.execFileSync *.execFile *.spawnSync *.spawn child_process.exec *.execa Deno.Command",
-        Does::Run,
-    ),
-    (JavaScript, "eval", Does::Eval),
-    (JavaScript, "*.query *.$executeRawUnsafe", Does::Query),
-    (Ruby, "*.rm_rf *.rm_r *.remove_dir *.remove_entry *.remove_entry_secure *.rmtree", Does::File(Access::DeleteTree)),
-    (Ruby, "File.delete *.unlink FileUtils.rm *.rm_f", Does::File(Access::Delete)),
-    (Ruby, "File.truncate", Does::File(Access::Wipe)),
-    (Ruby, "File.write IO.write File.binwrite", Does::File(Access::Write)),
-    (Ruby, "File.read IO.read File.readlines IO.readlines File.foreach File.binread", Does::File(Access::Read)),
-    (Ruby, "*.open File.new", Does::Open),
-    (Ruby, "FileUtils.cp FileUtils.cp_r", Does::Transfer(Access::Read)),
-    (Ruby, "FileUtils.mv File.rename", Does::Transfer(Access::Alter)),
-    (Ruby, "system exec spawn Kernel.system IO.popen *.capture2 *.capture3 *.popen3", Does::Run),
-    (Ruby, "eval", Does::Eval),
-    (Ruby, "*.execute", Does::Query),
-    (Perl, "*.rmtree *.remove_tree", Does::File(Access::DeleteTree)),
-    (Perl, "unlink", Does::File(Access::Delete)),
-    (Perl, "truncate", Does::File(Access::Wipe)),
-    (Perl, "open", Does::Open),
-    (Perl, "rename", Does::Transfer(Access::Alter)),
-    (Perl, "system exec", Does::Run),
-    (Php, "unlink", Does::File(Access::Delete)),
-    (Php, "file_put_contents", Does::File(Access::Write)),
-    (Php, "file_get_contents readfile file parse_ini_file", Does::File(Access::Read)),
-    (Php, "fopen", Does::Open),
-    (Php, "copy", Does::Transfer(Access::Read)),
-    (Php, "rename", Does::Transfer(Access::Alter)),
-    (Php, "system exec shell_exec passthru popen proc_open", Does::Run),
-    (Php, "eval", Does::Eval),
-    (Php, "*.query *.exec", Does::Query),
-];
-/// Calls that give back the path they are given.
-const PATH_MAKERS: &[&str] =
-    &["Path", "Pathname", "new", "str", "expanduser", "abspath", "expand_path", "resolve", "join"];
 /// Names that show a program to work through many files.
 const LISTERS: &[&str] = &[
     "glob",
@@ -138,13 +47,13 @@ pub fn flag(language: Language, source: &str, effects: &mut Effects) {
     }
 }
 
-struct Program<'a> {
+pub struct Program<'a> {
     language: Language,
     source: &'a str,
-    tokens: &'a [Token<'a>],
+    pub tokens: &'a [Token<'a>],
     lists: bool,
     /// The variables that hold a known string or list.
-    variables: HashMap<&'a str, Vec<Word>>,
+    pub variables: HashMap<&'a str, Vec<Word>>,
 }
 
 impl<'a> Program<'a> {
@@ -218,78 +127,6 @@ impl<'a> Program<'a> {
             }
             _ => false,
         }
-    }
-
-    /// The tokens of each argument of the call or the assignment whose first argument starts at `start`.
-    fn arguments(&self, start: usize) -> Vec<&'a [Token<'a>]> {
-        let tokens = self.tokens.get(start..).unwrap_or_default();
-        let in_parentheses = self.tokens.get(start - 1) == Some(&Token::Mark('('));
-        split(&tokens[..tokens.len().min(MAX_ARGUMENT_TOKENS)], in_parentheses)
-    }
-
-    /// The strings of a list, or else the one value.
-    fn values(&self, tokens: &[Token]) -> Vec<Word> {
-        match tokens {
-            [Token::Mark('[' | '('), items @ ..] => {
-                split(items, true).into_iter().map(|item| self.value(item)).collect()
-            }
-            [Token::Name(name)] if self.variables.contains_key(name) => self.variables[name].clone(),
-            [Token::Text(text), Token::Mark('.'), Token::Name("split"), ..] if text.is_literal() => {
-                text.text.split_whitespace().map(Word::literal).collect()
-            }
-            _ => vec![self.value(tokens)],
-        }
-    }
-
-    fn value(&self, tokens: &[Token]) -> Word {
-        match tokens {
-            [Token::Name("sys"), _, Token::Name("executable")] => return Word::literal("python"),
-            [Token::Name("process"), _, Token::Name("execPath")] => return Word::literal("node"),
-            _ => {}
-        }
-        let mut word = Word::default();
-        let joins_paths = tokens.contains(&Token::Name("join")) || tokens.contains(&Token::Name("resolve"));
-        for (at, token) in tokens.iter().enumerate() {
-            let next = tokens.get(at + 1);
-            match token {
-                Token::Text(text) => word.append(text),
-                Token::Name(name) if PATH_MAKERS.contains(name) && next == Some(&Token::Mark('(')) => {}
-                Token::Name("os" | "path" | "pathlib" | "File" | "Pathname") if next == Some(&Token::Mark('.')) => {}
-                Token::Name(name) if self.variables.get(name).is_some_and(|it| it.len() == 1) => {
-                    word.append(&self.variables[name][0])
-                }
-                Token::Name("glob" | "rglob" | "globSync") | Token::Name("Dir") => {
-                    let pattern = tokens[at..]
-                        .iter()
-                        .find_map(|token| if let Token::Text(text) = token { Some(text) } else { None });
-                    return Word::supplied(pattern.map(|pattern| pattern.text.clone()).into_iter().collect());
-                }
-                // Perl's `<*.txt>` and `@files`
-                Token::Mark('<' | '@') if at == 0 => return Word::supplied(Vec::new()),
-                Token::Mark('/') => word.append(&Word::literal("/")),
-                Token::Mark(',') if joins_paths => word.append(&Word::literal("/")),
-                Token::Mark('(' | ')' | '.' | '+') => {}
-                _ => {
-                    word.append(&Word::computed("{}"));
-                    break;
-                }
-            }
-        }
-        if word.text.is_empty() { Word::computed("{}") } else { word }
-    }
-
-    /// What a method such as `Path("x").unlink()` is called on.
-    fn receiver(&self, at: usize) -> Word {
-        let before = &self.tokens[at.saturating_sub(MAX_ARGUMENT_TOKENS)..at.saturating_sub(1)];
-        let mut depth = 0;
-        let length = before.iter().rev().position(|token| {
-            depth += i32::from(*token == Token::Mark(')')) - i32::from(*token == Token::Mark('('));
-            depth == 0
-        });
-        let start = before.len().saturating_sub(length.unwrap_or(0) + 1);
-        let is_made = matches!(before[..start], [.., Token::Name(name)] if !PATH_MAKERS.contains(&name))
-            && before.len() - start > 1;
-        if is_made { Word::computed("{}") } else { self.value(&before[start..]) }
     }
 
     fn apply(&self, does: Does, at: usize, arguments: &[&[Token]], effects: &mut Effects) -> Option<String> {
@@ -385,29 +222,4 @@ impl<'a> Program<'a> {
             _ => Nested::words(words),
         });
     }
-}
-
-/// Splits `tokens` at their outermost commas, up to the end of the list or the statement.
-fn split<'t, 'a>(tokens: &'t [Token<'a>], in_brackets: bool) -> Vec<&'t [Token<'a>]> {
-    let (mut items, mut start, mut depth) = (Vec::new(), 0, 0);
-    let mut end = tokens.len();
-    for (at, token) in tokens.iter().enumerate() {
-        match token {
-            Token::Mark('(' | '[' | '{') => depth += 1,
-            Token::Mark(')' | ']' | '}') if depth > 0 => depth -= 1,
-            Token::Mark(',') if depth == 0 => {
-                items.push(&tokens[start..at]);
-                start = at + 1;
-            }
-            Token::Mark('\n') if in_brackets && at == start => start += 1,
-            Token::Mark('\n') if in_brackets => {}
-            Token::Mark(')' | ']' | '}' | ';' | '\n') | Token::Name("or" | "if" | "unless") if depth == 0 => {
-                end = at;
-                break;
-            }
-            _ => {}
-        }
-    }
-    items.extend(tokens.get(start..end).filter(|last| !last.is_empty()));
-    items
 }

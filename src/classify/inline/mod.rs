@@ -2,8 +2,10 @@
 
 pub mod awk;
 mod calls;
+mod known_calls;
 mod lexer;
 pub mod sed;
+mod values;
 
 pub use lexer::Language;
 

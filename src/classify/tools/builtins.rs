@@ -83,7 +83,7 @@ fn mktemp(args: &Args, effects: &mut Effects) {
         _ => Word::literal(temp),
     };
     path.append(&Word::literal(format!("/{FRESH_TEMP_NAME}")));
-    effects.prints = Stream::text(Word::like("", crate::shell::Origin::Computed, path.patterns()));
+    effects.prints = Stream::text(Word::like("", Origin::Computed, path.patterns()));
 }
 
 fn eval(args: &Args, effects: &mut Effects) {

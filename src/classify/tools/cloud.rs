@@ -1,5 +1,6 @@
 //! The large clouds. Their thousands of commands share a few verbs.
 
+use super::databases::runs_sql;
 use super::prelude::*;
 
 const CHANGES: &str = "changes live cloud resources";
@@ -37,7 +38,7 @@ pub const TOOLS: &[Tool] = &[
     tool("bq", &[
         database("rm", "deletes a table or a dataset").then(|_, effects| effects.is(Category::Destructive)),
         database("load|mk|update|cp|insert", MIGRATES),
-        network("query").then(|args, effects| super::databases::runs_sql(args, args.operands().collect(), effects)),
+        network("query").then(|args, effects| runs_sql(args, args.operands().collect(), effects)),
         network(""),
     ]).dry_run("--dry_run"),
 ];

@@ -124,7 +124,7 @@ fn in_pod(args: &Args, effects: &mut Effects) {
 fn remove(args: &Args, effects: &mut Effects) {
     if args.has("-v --volumes") {
         effects.does(Category::Destructive, DELETES_VOLUMES);
-    } else if args.has("-a --all") || args.operands().any(|name| name.origin == crate::shell::Origin::Supplied) {
+    } else if args.has("-a --all") || args.operands().any(|name| name.origin == Origin::Supplied) {
         effects.does(Category::Destructive, DELETES_CONTAINERS);
     } else {
         effects.is(Category::Unknown);

@@ -1,6 +1,7 @@
 //! Database clients.
 
 use super::prelude::*;
+use crate::classify::args::Opt;
 use crate::classify::identity::option_word;
 use crate::classify::sql;
 
@@ -171,7 +172,7 @@ fn changes(args: &Args, changed: Vec<Word>, why: &str, effects: &mut Effects) {
     // `-p` is a port to most clients, and a password to MySQL's and MongoDB's.
     let has_port = !args.program.starts_with('m');
     let is_connection = |option: &&_| args.is_one_of(option, CONNECTION) || (has_port && args.is_one_of(option, "-p"));
-    let is_understood = |option: &&crate::classify::args::Opt| {
+    let is_understood = |option: &&Opt| {
         option.value.is_none()
             || args.is_one_of(option, "-c -e -f -p -a -Q -q --command --execute --eval --query --file -cmd")
     };

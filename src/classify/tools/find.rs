@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::prelude::*;
+use crate::budget::MAX_DEPTH;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -51,7 +52,7 @@ fn find(args: &Args, effects: &mut Effects) {
     let mut open = vec![Tests::new(false)];
     let (mut negates, mut printed, mut prints_paths) = (false, None, true);
     while let Some(word) = expression.next().filter(|_| effects.budget.remains()) {
-        let narrowed = open.iter().rev().take(crate::budget::MAX_DEPTH).take_while(|tests| !tests.is_negated);
+        let narrowed = open.iter().rev().take(MAX_DEPTH).take_while(|tests| !tests.is_negated);
         let files = found(narrowed.filter_map(|tests| tests.current.as_deref()).next());
         let is_negated = std::mem::take(&mut negates);
         let mut narrows_to = None;

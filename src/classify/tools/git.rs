@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::files::writes_patched_files;
 use super::prelude::*;
-use crate::files::git::{git_dir, work_tree};
+use crate::files::git::{current_branch, git_dir, work_tree};
 
 const DISCARDS: &str = "discards uncommitted changes";
 const REWRITES: &str = "rewrites the repository's whole history";
@@ -172,6 +172,11 @@ fn push(args: &Args, effects: &mut Effects) {
     if effects.dry_run || args.has("-n") {
         return effects.is(Category::Network);
     }
+    if args.positions.len() < 2 || args.operands().any(|refspec| refspec.text == "HEAD") {
+        let folders = effects.folders(args.command);
+        let branch = folders.iter().filter_map(|folder| work_tree(folder.path()?)).find_map(current_branch);
+        effects.setting = branch.map(|branch| format!("from {branch}"));
+    }
     let has_refspec =
         |mark: char| args.operands().any(|refspec| refspec.text.starts_with(mark) && refspec.text.len() > 1);
     if args.has("-f --force --force-with-lease --mirror") || has_refspec('+') {
@@ -195,12 +200,10 @@ fn checkout(args: &Args, effects: &mut Effects) {
 
 fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
     if !word.is_literal() {
-        return matches!(word.origin, crate::shell::Origin::Wildcard)
-            || word.text == "{}"
-            || word.text.contains("--name-only");
+        return matches!(word.origin, Origin::Wildcard) || word.text == "{}" || word.text.contains("--name-only");
     }
     let name = word.text.as_str();
-    let folders = effects.folder.as_ref().map_or(args.command.folders.to_vec(), |to| to.spots(&args.command.folders));
+    let folders = effects.folders(args.command);
     let folders = || folders.iter().filter_map(|folder| folder.path());
     let is_ref = |tree: &Path| {
         ["heads", "tags", "remotes/origin"]

@@ -1,5 +1,6 @@
 //! Hosting platforms.
 
+use super::databases::runs_sql;
 use super::prelude::*;
 
 const DEPLOYS: &str = "deploys the application";
@@ -27,7 +28,7 @@ pub const TOOLS: &[Tool] = &[
     ]).values("-P --project --only"),
     tool("heroku", &[
         database("pg:reset|pg:push|pg:copy|pg:backups:restore", "replaces a live database"),
-        network("pg:psql|psql").then(|args, effects| super::databases::runs_sql(args, args.values("-c --command").collect(), effects)),
+        network("pg:psql|psql").then(|args, effects| runs_sql(args, args.values("-c --command").collect(), effects)),
         teardown("destroy|*:destroy|*:delete", DELETES),
         network("run|run:detached").wrapping_after(0).then(|args, effects| effects.runs(remote(args, Nested::script(Word::joined(args.words_from(0)))))),
         deploy("container:push|container:release|*:promote|rollback|*:rollback|config:set|config:unset|ps:scale|*:restart|restart|maintenance:on|addons:create", CHANGES),
@@ -36,7 +37,7 @@ pub const TOOLS: &[Tool] = &[
     tool("wrangler", &[
         deploy("deploy|publish|rollback", DEPLOYS), deploy("pages|versions|triggers deploy|publish|upload", DEPLOYS),
         database("d1 migrations apply", MIGRATES), database("d1 execute --file", "runs a file of SQL"),
-        network("d1 execute").then(|args, effects| super::databases::runs_sql(args, args.values("--command").collect(), effects)),
+        network("d1 execute").then(|args, effects| runs_sql(args, args.values("--command").collect(), effects)),
         teardown(".. delete", DELETES), deploy(".. put|bulk|create", CHANGES), other("dev|init|types"), network(""),
     ]).values("-e -c --env --config --command --file"),
     tool("supabase", &[

@@ -1,6 +1,8 @@
 //! Migration tools and ORMs.
 
+use super::databases::runs_sql;
 use super::prelude::*;
+use crate::classify::inline;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -13,7 +15,7 @@ pub const TOOLS: &[Tool] = &[
     tool("sequelize sequelize-cli", &[other("db:migrate:status"), database("db:*", MIGRATES)]).values("--env --config --url"),
     tool("typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm", &[
         database("migration:run|migration:revert|migration:up|migration:down|migration:fresh|schema:sync|schema:drop|schema:fresh|seeder:run", MIGRATES),
-        hook("query", |args, effects| super::databases::runs_sql(args, args.operands().collect(), effects)),
+        hook("query", |args, effects| runs_sql(args, args.operands().collect(), effects)),
     ]).values("-d --dataSource"),
     tool("manage.py django-admin", &[
         database("migrate|flush|loaddata|reset_db", MIGRATES), build("test|check"),
@@ -34,7 +36,7 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 fn django_shell(program: &Word, effects: &mut Effects) {
-    crate::classify::inline::judge(crate::classify::inline::Language::Python, program, effects);
+    inline::judge(inline::Language::Python, program, effects);
     if program.text.contains(".objects") && [".delete(", ".update("].iter().any(|call| program.text.contains(call)) {
         effects.does(Category::Database, "changes many records at once");
     }

@@ -64,7 +64,7 @@ mod prelude {
     pub use crate::classify::effects::{Access, Effects};
     pub use crate::classify::table::row::*;
     pub use crate::classify::table::{Tool, tool};
-    pub use crate::shell::{Nested, Stream, Word};
+    pub use crate::shell::{Nested, Origin, Stream, Word};
 
     pub const PUBLISHES: &str = "publishes a package";
     pub const MIGRATES: &str = "changes a database's schema or data";

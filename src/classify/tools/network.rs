@@ -2,6 +2,7 @@
 
 use super::files::writes_into;
 use super::prelude::*;
+use crate::classify::identity::option_word;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -35,7 +36,7 @@ fn curl(args: &Args, effects: &mut Effects) {
 
 fn ssh(args: &Args, effects: &mut Effects) {
     let routing = args.options.iter().filter(|option| args.is_one_of(option, "-l -p -J -F -o"));
-    let routing = routing.map(|option| crate::classify::identity::option_word(option).text);
+    let routing = routing.map(|option| option_word(option).text);
     let host = std::iter::once(args.text(0).to_owned()).chain(routing).collect::<Vec<_>>().join(" ");
     let remote = |code| Nested { host: Some(host), ..Nested::script(code) };
     match args.words_from(1) {

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::classify::inline::{self, Language};
 use crate::classify::manifest::{self, Manifest};
+use crate::classify::table;
 use crate::classify::tasks;
 use crate::files::wildcard;
 
@@ -161,7 +162,7 @@ fn script_or_binary(args: &Args, effects: &mut Effects) {
     let manifests = selected(args, effects);
     let is_script = manifests.iter().any(|manifest| manifest.script(&name.text).is_some());
     let is_builtin_word = matches!(&*name.text, "test" | "watch" | "clean" | "format" | "fmt" | "script" | "env");
-    if !is_script && !is_builtin_word && crate::classify::table::find(&name.text).is_some() {
+    if !is_script && !is_builtin_word && table::find(&name.text).is_some() {
         package_binary(args, effects);
     } else if !is_script && name.text.contains('.') {
         effects.is(Category::Unknown);
@@ -187,7 +188,7 @@ fn package_binary(args: &Args, effects: &mut Effects) {
         // `@angular/cli` and `netlify-cli` name their program in the other half.
         let name = name
             .strip_suffix("/cli")
-            .or(name.strip_suffix("-cli").filter(|name| crate::classify::table::find(name).is_some()))
+            .or(name.strip_suffix("-cli").filter(|name| table::find(name).is_some()))
             .unwrap_or(name);
         *package = Word::literal(name.trim_start_matches('@').rsplit('/').next().unwrap_or(name));
     }

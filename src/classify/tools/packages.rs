@@ -1,6 +1,7 @@
 //! System package managers and version managers.
 
 use super::prelude::*;
+use crate::classify::tasks;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -16,7 +17,7 @@ pub const TOOLS: &[Tool] = &[
     tool("pacman yay paru", &[read("-Q"), network("-S -s|-i"), install("-S|-R|-U")]),
     tool("nix-env", &[install("-i|-e|-u|--install|--uninstall")]),
     tool("nix", &[install("profile install|remove"), build("build|flake"), other("develop|shell -c|--command").then(nix_command)]),
-    tool("mise rtx", &[other("exec|x").then(after_separator), hook("run|r", crate::classify::tasks::each_by_name), install("install|i|use|upgrade"), read("ls|list|current|which")]),
+    tool("mise rtx", &[other("exec|x").then(after_separator), hook("run|r", tasks::each_by_name), install("install|i|use|upgrade"), read("ls|list|current|which")]),
     tool("asdf nvm fnm pyenv rbenv volta sdk corepack", &[
         wraps("exec"), install("install|uninstall|enable|prepare"), read("ls|list|current|versions|which"),
     ]),

@@ -75,9 +75,7 @@ fn search(args: &Args, effects: &mut Effects) {
     passes_paths_on(args, files.len() == 0 && args.program.ends_with("grep") && !args.has("-r -R -l"), effects);
     files.for_each(|file| effects.reads(file));
     let names = args.values("--include -g --glob --iglob").filter(|name| !name.text.starts_with('!'));
-    names.for_each(|name| {
-        effects.reads(&Word::like(&name.text, crate::shell::Origin::Supplied, vec![format!("**/{}", name.text)]))
-    });
+    names.for_each(|name| effects.reads(&Word::like(&name.text, Origin::Supplied, vec![format!("**/{}", name.text)])));
 }
 
 fn sed(args: &Args, effects: &mut Effects) {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::prelude::*;
+use crate::classify::table;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -166,7 +167,7 @@ fn send_keys(args: &Args, effects: &mut Effects) {
     else {
         return;
     };
-    if line.is_literal() && crate::classify::table::find(line.text.split(' ').next().unwrap_or_default()).is_some() {
+    if line.is_literal() && table::find(line.text.split(' ').next().unwrap_or_default()).is_some() {
         effects.runs(Nested::script(line.clone()));
     }
 }
