@@ -9,7 +9,7 @@ pub const MAX_COMMAND_BYTES: usize = 4 << 20;
 pub const MAX_DEPTH: usize = 64;
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
 const FULL_TIME: Duration = Duration::from_millis(250);
-const INLINE_TIME: Duration = Duration::from_micros(600);
+const INLINE_TIME: Duration = Duration::from_micros(800);
 
 /// A limit that an analysis ran into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -148,7 +148,7 @@ impl Touch {
         spots.extend_from_slice(&real);
         spots.dedup();
         if touch.word.origin == Origin::Wildcard && !is_remote {
-            let found: Vec<_> = spots.iter().flat_map(|spot| spot.matches_on_disk(budget)).collect();
+            let found: Vec<_> = real.iter().flat_map(|spot| spot.matches_on_disk(budget)).collect();
             let follow = |path: PathBuf| Spot::exact(if path.is_symlink() { real_path(&path) } else { path });
             spots.extend(found.into_iter().take_while(|_| budget.remains()).map(follow));
         }

@@ -22,7 +22,7 @@ pub fn normalize(path: &Path) -> PathBuf {
 pub fn real_path(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
-        let Some(existing) = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()) else { break };
+        let Some(existing) = existing_part(&path) else { break };
         let missing = path.components().skip(existing.components().count());
         if let Ok(mut real) = dunce::canonicalize(existing) {
             real.extend(missing);
@@ -34,4 +34,11 @@ pub fn real_path(path: &Path) -> PathBuf {
         path = followed;
     }
     normalize(&path)
+}
+
+/// The longest start of `path` that exists, unless that is just the root.
+fn existing_part(path: &Path) -> Option<&Path> {
+    let exists = |path: &&Path| path.symlink_metadata().is_ok();
+    let above = || path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev().skip(1).take_while(exists).last();
+    Some(path).filter(exists).or_else(above)
 }

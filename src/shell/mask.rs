@@ -12,6 +12,10 @@ pub fn mask(text: &str) -> Vec<u8> {
     let has_conditions = text.contains("[[") || text.contains("((");
     let mut at = 0;
     while at < bytes.len() {
+        if bytes[at].is_ascii_alphanumeric() {
+            at += 1;
+            continue;
+        }
         let before = at.checked_sub(1).map_or(b' ', |before| bytes[before]);
         let next = bytes.get(at + 1).copied().unwrap_or(b'\n');
         let length = match bytes[at] {
