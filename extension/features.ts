@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { gate } from "./gate/index.js";
+import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
@@ -8,8 +9,8 @@ const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 ];
 
 /** Puts Belay into one of Pi's sessions. */
-export async function install(pi: ExtensionAPI, values: PiValues): Promise<Session> {
-	const session = new Session(pi, values);
+export async function install(pi: ExtensionAPI, values: PiValues, options?: HostOptions): Promise<Session> {
+	const session = new Session(pi, values, options);
 	for (const feature of FEATURES) await feature(session);
 	return session;
 }

@@ -2,7 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Answer, GatedCall, Outcome } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
-
+import { askHost } from "./host-approval.js";
 import { askAboutCall, askAboutTrust } from "./prompt.js";
 
 const UNATTENDED =
@@ -51,7 +51,10 @@ export class Gate {
 		const asks = answers.filter((answer) => answer.action === "ask");
 		const reason = asks.map((answer) => answer.reason).join("\n");
 		let outcome: Outcome = { kind: "allowed", reason };
-		if (asks.length > 0) {
+		const { approve } = this.#session.options;
+		if (asks.length > 0 && approve) {
+			outcome = await this.#inTurn(() => askHost(approve, this.#session, call, asks, ctx));
+		} else if (asks.length > 0) {
 			if (!ctx.hasUI) return { kind: "unattended", reason: `${reason}\n${UNATTENDED}` };
 			if (!mayPrompt) return { kind: "blocked", reason: `${reason}\nMake the call again, and the user will be asked.` };
 			outcome = await this.#inTurn(() => askAboutCall(this.#session, call, asks, ctx));

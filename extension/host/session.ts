@@ -5,6 +5,7 @@ import { loadPolicy, type Policy } from "#native";
 import { Checks } from "./checks.js";
 
 import { Notices } from "./notices.js";
+import type { HostOptions } from "./options.js";
 import { PromptSections } from "./prompt-sections.js";
 import { Status } from "./status.js";
 import { trustInPi } from "./trust.js";
@@ -21,6 +22,7 @@ const POLICY_FLAG = "belay-policy";
 export class Session {
 	readonly pi: ExtensionAPI;
 	readonly values: PiValues;
+	readonly options: HostOptions;
 	readonly checks = new Checks();
 	readonly notices = new Notices();
 	readonly status = new Status();
@@ -30,9 +32,10 @@ export class Session {
 	isRestricted: () => boolean = () => false;
 	#policy: Promise<Policy> | undefined;
 
-	constructor(pi: ExtensionAPI, values: PiValues) {
+	constructor(pi: ExtensionAPI, values: PiValues, options: HostOptions = {}) {
 		this.pi = pi;
 		this.values = values;
+		this.options = options;
 		this.sections = new PromptSections(pi);
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
 	}
@@ -44,8 +47,9 @@ export class Session {
 			this.#policy = loadPolicy({
 				cwd: ctx.cwd,
 				agentDir: this.values.agent.getAgentDir(),
-				policyFile: typeof flag === "string" ? flag : undefined,
-				trusted: trustInPi(this.values.agent, ctx),
+				policyFile: typeof flag === "string" ? flag : this.options.policyFile,
+				policyText: this.options.policyText,
+				trusted: this.options.trusted ?? trustInPi(this.values.agent, ctx),
 				tracksReads: true,
 			});
 		}

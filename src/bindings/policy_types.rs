@@ -18,6 +18,8 @@ pub struct PolicyOptions {
     pub agent_dir: Option<String>,
     /// A last layer that needs no consent.
     pub policy_file: Option<String>,
+    /// The text of a layer that comes just before that file.
+    pub policy_text: Option<String>,
     /// The host's word on whether the project is trusted.
     pub trusted: Option<bool>,
     /// Whether a file must be read before it is edited.
@@ -31,6 +33,7 @@ impl From<PolicyOptions> for policy::Options {
             home: options.home.map(Into::into),
             agent_dir: options.agent_dir.map(Into::into),
             policy_file: options.policy_file.map(Into::into),
+            policy_text: options.policy_text,
             trusted: options.trusted,
             tracks_reads: options.tracks_reads.unwrap_or(false),
         }
@@ -136,6 +139,8 @@ pub struct Objection {
 pub struct FoundCommand {
     /// The command as it would run.
     pub text: String,
+    /// Its name and first arguments, unquoted.
+    pub first_words: Vec<String>,
     /// Its categories. A wrapper has none.
     pub categories: Vec<&'static str>,
     /// The index of the command that runs it.
@@ -171,6 +176,7 @@ impl Ruling {
         };
         let command = |judged: &policy::Judged| FoundCommand {
             text: judged.text.clone(),
+            first_words: judged.first_words.clone(),
             categories: names(judged.categories),
             parent: judged.parent.map(|parent| parent as u32),
             decided_by: judged.ground.as_ref().map(Ground::from),

@@ -30,7 +30,8 @@ impl Document {
     /// Reads `layer`, or gives `None` if it has no file. An error names the file, the line and the cause.
     pub(super) fn read(layer: &Layer) -> Result<Option<Self>> {
         let file = layer.file.display();
-        let Some(text) = read_text(&layer.file, MAX_BYTES).map_err(|cause| anyhow!("{file}: {cause}"))? else {
+        let text = if layer.text.is_some() { Ok(layer.text.clone()) } else { read_text(&layer.file, MAX_BYTES) };
+        let Some(text) = text.map_err(|cause| anyhow!("{file}: {cause}"))? else {
             return if layer.scope == "explicit" { Err(anyhow!("{file}: there is no such file")) } else { Ok(None) };
         };
         // A missing comma is more likely a slip than a style, and the rest is harmless.

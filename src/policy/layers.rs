@@ -20,6 +20,8 @@ pub struct Options {
     pub agent_dir: Option<PathBuf>,
     /// A last layer that needs no consent. By default, the file that `BELAY_POLICY` names.
     pub policy_file: Option<PathBuf>,
+    /// The text of a layer that comes just before that file, and needs no consent either.
+    pub policy_text: Option<String>,
     /// The host's word on whether the project is trusted. By default, the user's stored answer.
     pub trusted: Option<bool>,
     /// Whether a file must be read before it is edited, which only a session can know.
@@ -33,6 +35,8 @@ pub struct Layer {
     pub scope: &'static str,
     /// Where it would be.
     pub file: PathBuf,
+    /// Its content, if a host gave that. `file` is then only a label.
+    pub text: Option<String>,
 }
 
 impl Layer {
@@ -66,15 +70,17 @@ impl Setup {
         let places = Places::new(&absolute(&options.cwd), &absolute(&home), variable("TMPDIR").as_deref());
         let resolve = |path: PathBuf| resolve_tool_path(&path.to_string_lossy(), &places.cwd, &places.home);
 
-        let layer = |scope, folder: &Path, file| Layer { scope, file: folder.join(file) };
+        let layer = |scope, folder: &Path, file| Layer { scope, file: folder.join(file), text: None };
         let mut layers = vec![layer("global", &places.home, POLICY_FILE)];
         let folders: Vec<&Path> = places.cwd.ancestors().filter(|folder| *folder != places.home).collect();
         let scope = |folder: &Path| if folder == places.cwd { "project" } else { "workspace" };
         layers.extend(folders.into_iter().rev().map(|folder| layer(scope(folder), folder, POLICY_FILE)));
         layers.extend((places.project != places.cwd).then(|| layer("task", &places.project, TASK_FILE)));
         layers.push(layer("task", &places.cwd, TASK_FILE));
+        let given = |text| Layer { scope: "explicit", file: "the host's policy".into(), text: Some(text) };
+        layers.extend(options.policy_text.map(given));
         let explicit = options.policy_file.or_else(|| variable("BELAY_POLICY"));
-        layers.extend(explicit.map(|file| Layer { scope: "explicit", file: resolve(file) }));
+        layers.extend(explicit.map(|file| Layer { scope: "explicit", file: resolve(file), text: None }));
 
         let agent_dir = agent_dir.map_or_else(|| places.home.join(".pi/agent"), resolve);
         Self { places, agent_dir, layers, trusted: options.trusted, tracks_reads: options.tracks_reads }

@@ -113,7 +113,8 @@ fn glob_under(folder: &Path, glob: &str) -> String {
 fn own_files(setup: &Setup) -> Vec<String> {
     let dotfiles = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig"];
     let dotfiles = dotfiles.iter().map(|name| setup.places.home.join(name));
-    let files = setup.layers.iter().map(|layer| layer.file.clone()).chain(dotfiles);
+    let files =
+        setup.layers.iter().filter(|layer| layer.text.is_none()).map(|layer| layer.file.clone()).chain(dotfiles);
     let files = files.map(|file| globset::escape(&real_path(&file).to_string_lossy()));
     let folders = [
         glob_under(&setup.places.home.join(".ssh"), "**"),

@@ -39,6 +39,8 @@ impl Decision {
 pub struct Judged {
     /// The command as it would run.
     pub text: String,
+    /// Its name and first arguments, unquoted.
+    pub first_words: Vec<String>,
     /// Its categories. A wrapper has none.
     pub categories: Categories,
     /// The index of the command that runs it.

@@ -185,7 +185,14 @@ impl<'a> Judge<'a> {
                 .or(strictest.map(|category| book.category(category)))
                 .cloned();
             let (categories, parent) = (finding.all_categories(), finding.command.parent);
-            self.ruling.commands.push(Judged { text: shorten(&finding.text()), categories, parent, ground });
+            let first_words = finding.command.words.iter().take(8).map(|word| word.text.clone()).collect();
+            self.ruling.commands.push(Judged {
+                text: shorten(&finding.text()),
+                first_words,
+                categories,
+                parent,
+                ground,
+            });
         }
         allowing
     }
