@@ -780,9 +780,11 @@ if (
   }
 }
 
-const { Policy, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES } = nativeBinding
+const { GloveChannel, Policy, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove } = nativeBinding
+export { GloveChannel }
 export { Policy }
 export { loadPolicy }
 export { MAX_COMMAND_BYTES }
 export { MAX_INLINE_BYTES }
+export { openGlove }
 export const __napiBindingTarget = __napiLoadedBindingTarget

@@ -5,5 +5,6 @@ pub mod bindings;
 pub mod budget;
 pub mod classify;
 pub mod files;
+pub mod glove;
 pub mod policy;
 pub mod shell;
