@@ -9,6 +9,14 @@
  */
 export declare const __napiBindingTarget: 'native' | 'wasm32-wasi' | 'wasm32-wasip1'
 
+/** A way to ask for the wallet's status. */
+export declare class GloveChannel {
+  /** Asks for the status. Only an outcome that takes over a millisecond comes as a promise. */
+  status(call: number, timeoutMs: number): GloveStatus | GloveFailure | Promise<GloveStatus | GloveFailure>
+  /** Cancels the call with this number, if it is still waiting. */
+  cancel(call: number): void
+}
+
 /** The policy for one working directory, kept in step with its files. */
 export declare class Policy {
   /** The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do. */
@@ -73,12 +81,48 @@ export interface Description {
 export interface FoundCommand {
   /** The command as it would run. */
   text: string
+  /** Its name and first arguments, unquoted. */
+  firstWords: Array<string>
   /** Its categories. A wrapper has none. */
   categories: Array<string>
   /** The index of the command that runs it. */
   parent?: number
   /** What decided about it. */
   decidedBy?: Ground
+}
+
+/** Why there is no status. */
+export interface GloveFailure {
+  /** For programs. */
+  code: string
+  /** For people. */
+  message: string
+}
+
+/** The values of Glove's five variables. */
+export interface GloveSettings {
+  /** `GLOVE_LOCAL_SERVICE_FDS_V1`. */
+  fds?: string
+  /** `GLOVE_GUEST_CHANNEL_SERVICE_ALIAS`. */
+  alias?: string
+  /** `GLOVE_GUEST_CHANNEL_ENDPOINT`. */
+  endpoint?: string
+  /** `GLOVE_GUEST_CHANNEL_ROOT`. */
+  root?: string
+  /** `GLOVE_GUEST_CHANNEL_OWNER_UID`. */
+  ownerUid?: string
+}
+
+/** What varies in a valid status. */
+export interface GloveStatus {
+  /** Whether a wallet is connected. */
+  connected: boolean
+  /** When that was observed, in Unix milliseconds. */
+  freshAtMs: number
+  /** The operator's name for the wallet server. */
+  walletServerAlias: string
+  /** The chains that the wallet may use. */
+  allowedChainIds: Array<number>
 }
 
 /** A setting or a rule. */
@@ -124,6 +168,9 @@ export interface Objection {
   mayLast: boolean
 }
 
+/** The channel that `settings` declare, or nothing if they are all absent. It writes nothing and does not block. */
+export declare function openGlove(settings: GloveSettings): GloveChannel | null
+
 /** What to load a policy for. */
 export interface PolicyOptions {
   /** The working directory. */
@@ -134,6 +181,8 @@ export interface PolicyOptions {
   agentDir?: string
   /** A last layer that needs no consent. */
   policyFile?: string
+  /** The text of a layer that comes just before that file. */
+  policyText?: string
   /** The host's word on whether the project is trusted. */
   trusted?: boolean
   /** Whether a file must be read before it is edited. */
