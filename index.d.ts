@@ -1,2 +1,4 @@
 export type { Category, Policy, PolicyOptions, ToolCall, Verdict } from "./dist/extension/api/policy.js";
 export { loadPolicy } from "./dist/extension/api/policy.js";
+export type { RunOptions, RunResult } from "./dist/extension/api/run.js";
+export { run, supervisionLevel } from "./dist/extension/api/run.js";

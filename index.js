@@ -1,1 +1,2 @@
 export { loadPolicy } from "./dist/extension/api/policy.js";
+export { run, supervisionLevel } from "./dist/extension/api/run.js";

@@ -12,5 +12,6 @@ const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 export async function install(pi: ExtensionAPI, values: PiValues, options?: HostOptions): Promise<Session> {
 	const session = new Session(pi, values, options);
 	for (const feature of FEATURES) await feature(session);
+	session.processes.endAtShutdown(pi);
 	return session;
 }

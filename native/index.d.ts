@@ -41,6 +41,22 @@ export declare class Policy {
   setTrusted(trusted: boolean): Promise<void>
 }
 
+/** A command and all that it starts. */
+export declare class Tree {
+  /** Starts it on a worker. Waiting for `listener`'s events does not keep Node running. */
+  constructor(launch: Launch, listener: (arg: TreeEvent) => void)
+  /** Ends the tree. Programs that are meant to stay go too only if `all`. */
+  end(all: boolean): void
+  /** Lets the tree outlive this process. */
+  release(): void
+  /** Asks for a `members` event. */
+  list(): void
+  /** Queues input, which a `written` event answers. An empty piece closes the input. */
+  write(piece: Uint8Array): void
+  /** Asks for one more piece of an output. */
+  resume(isStderr: boolean): void
+}
+
 /** The parts of a tool call that a policy looks at. */
 export interface Call {
   /** The tool's name. */
@@ -135,6 +151,21 @@ export interface Ground {
   source: string
 }
 
+/** What to start, and how to hold it. */
+export interface Launch {
+  keeper: string
+  program: string
+  args: Array<string>
+  cwd: string
+  /** Each name and value, joined by `=`, and all joined by NUL. One text crosses faster than many. */
+  env: string
+  hasStdin: boolean
+  timeoutMs?: number
+  graceMs: number
+  maxOutputBytes?: number
+  keep: Array<string>
+}
+
 /** A policy file that was loaded. */
 export interface Layer {
   /** `global`, `workspace`, `project`, `task` or `explicit`. */
@@ -153,6 +184,14 @@ export declare const MAX_COMMAND_BYTES: number
 
 /** The longest command that `evaluateQuickly` tries. */
 export declare const MAX_INLINE_BYTES: number
+
+/** A live process of a tree. */
+export interface Member {
+  pid: number
+  command: string
+  memoryBytes: number
+  stays: boolean
+}
 
 /** One reason for the verdict's action. */
 export interface Objection {
@@ -210,6 +249,19 @@ export interface Setting {
   /** `file:line`, or the name of a built-in source. */
   source: string
 }
+
+/** How this system holds a tree together. */
+export declare const SUPERVISION_LEVEL: string
+
+/** What happens to a tree. */
+export type TreeEvent =
+  | { type: 'started'; pid: number }
+  | { type: 'failed'; reason: string }
+  | { type: 'output'; isStderr: boolean; data: Buffer }
+  | { type: 'written'; wentIn: boolean }
+  | { type: 'finished'; code?: number; signal?: number; timedOut: boolean; truncated: boolean; isAdopted: boolean }
+  | { type: 'members'; members: Array<Member> }
+  | { type: 'ended' }
 
 /** The public result of judging a call. */
 export interface Verdict {

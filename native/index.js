@@ -780,11 +780,13 @@ if (
   }
 }
 
-const { GloveChannel, Policy, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove } = nativeBinding
+const { GloveChannel, Policy, Tree, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, SUPERVISION_LEVEL } = nativeBinding
 export { GloveChannel }
 export { Policy }
+export { Tree }
 export { loadPolicy }
 export { MAX_COMMAND_BYTES }
 export { MAX_INLINE_BYTES }
 export { openGlove }
+export { SUPERVISION_LEVEL }
 export const __napiBindingTarget = __napiLoadedBindingTarget

@@ -7,4 +7,5 @@ pub mod classify;
 pub mod files;
 pub mod glove;
 pub mod policy;
+pub mod process;
 pub mod shell;

@@ -6,7 +6,9 @@ import { Checks } from "./checks.js";
 
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
+import { Processes } from "./processes.js";
 import { PromptSections } from "./prompt-sections.js";
+import { Shell } from "./shell.js";
 import { Status } from "./status.js";
 import { trustInPi } from "./trust.js";
 
@@ -26,7 +28,9 @@ export class Session {
 	readonly checks = new Checks();
 	readonly notices = new Notices();
 	readonly status = new Status();
+	readonly processes = new Processes();
 	readonly sections: PromptSections;
+	readonly shell: Shell;
 
 	/** Whether the active tools lack `edit` or `write`. While they do, nothing may change the project. */
 	isRestricted: () => boolean = () => false;
@@ -37,6 +41,7 @@ export class Session {
 		this.values = values;
 		this.options = options;
 		this.sections = new PromptSections(pi);
+		this.shell = new Shell(pi);
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
 	}
 

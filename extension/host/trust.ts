@@ -9,7 +9,12 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 export function trustInPi(agent: typeof Agent, ctx: ExtensionContext): boolean | undefined {
 	if (!ctx.isProjectTrusted()) return false;
 	// An SDK host trusts without asking, and its arguments are not Pi's.
-	if (!["pi", "pi-rpc"].includes(process.title)) return undefined;
+	if (!isPiCli()) return undefined;
 	const wasApproved = agent.parseArgs(process.argv.slice(2)).projectTrustOverride === true;
 	return wasApproved || agent.hasTrustRequiringProjectResources(ctx.cwd) || undefined;
+}
+
+/** Whether this process is Pi itself, and not a host of its SDK. */
+export function isPiCli(): boolean {
+	return ["pi", "pi-rpc"].includes(process.title);
 }

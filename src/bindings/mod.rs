@@ -3,6 +3,7 @@
 pub mod glove;
 pub mod policy;
 pub mod policy_types;
+pub mod process;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -1,0 +1,47 @@
+import { constants } from "node:buffer";
+import { type Exit, type ProcessOptions, Tree } from "./tree.js";
+
+const DEFAULT_MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+
+export interface RunOptions extends ProcessOptions {
+	/** Its whole input. By default, none. */
+	stdin?: string | Uint8Array;
+	/** How much of each output is kept, from its start. The command runs on past it. By default, 16 MiB. */
+	maxOutputBytes?: number;
+}
+
+export interface RunResult extends Exit {
+	stdout: string;
+	stderr: string;
+}
+
+/** Runs a command and collects its output. `own` is handed its tree. */
+export async function runToEnd(options: RunOptions, own?: (tree: Tree) => void): Promise<RunResult> {
+	const { stdin, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
+	const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
+	if (input !== undefined && !(input instanceof Uint8Array)) throw new TypeError("`stdin` must be text or bytes.");
+	const stdout: Buffer[] = [];
+	const stderr: Buffer[] = [];
+	const tree = new Tree({
+		...options,
+		hasStdin: input !== undefined,
+		maxOutputBytes: Math.min(maxOutputBytes, constants.MAX_STRING_LENGTH),
+		onOutput(data, isStderr) {
+			(isStderr ? stderr : stdout).push(data);
+			return true;
+		},
+	});
+	own?.(tree);
+	if (input) {
+		void tree.write(input);
+		tree.closeStdin();
+	}
+	const exit = await tree.exited;
+	if (options.signal?.aborted) {
+		await tree.end();
+		throw options.signal.reason;
+	}
+	// Emptied, since an adopted tree holds on to its listener.
+	const text = (pieces: Buffer[]) => Buffer.concat(pieces.splice(0)).toString();
+	return { ...exit, stdout: text(stdout), stderr: text(stderr) };
+}

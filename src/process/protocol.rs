@@ -1,0 +1,93 @@
+//! What the addon and its keeper say to each other: one JSON value a line. Both are built from this file.
+
+use serde::{Deserialize, Serialize};
+
+/// The first message: what to start.
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub struct Job {
+    /// A path, or a name to look up in the job's `PATH`.
+    pub program: String,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Its working directory.
+    pub cwd: String,
+    /// Its whole environment.
+    pub env: Vec<(String, String)>,
+    /// How long the tree has between SIGTERM and SIGKILL.
+    pub grace_ms: u32,
+    /// Programs that are meant to stay: each a name, then words that its arguments must hold.
+    pub keep: Vec<String>,
+}
+
+impl Job {
+    /// Why the job did not start, naming the directory or the program.
+    pub fn failure(&self, error: &std::io::Error) -> String {
+        let Self { program, cwd, .. } = self;
+        match std::fs::metadata(cwd) {
+            Ok(found) if !found.is_dir() => format!("The working directory is not a directory: {cwd}"),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                format!("The working directory does not exist: {cwd}")
+            }
+            Err(error) => format!("The working directory {cwd} cannot be used: {error}"),
+            Ok(_) if error.kind() == std::io::ErrorKind::NotFound => format!("The program was not found: {program}"),
+            Ok(_) => format!("Could not start {program} in {cwd}: {error}"),
+        }
+    }
+}
+
+/// From the owner.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub enum Order {
+    /// End the tree, but for the programs that are meant to stay.
+    End,
+    /// End the whole tree.
+    EndAll,
+    /// Let the tree outlive its owner.
+    Release,
+    /// The owner has stopped reading the tree's output.
+    Drain,
+    /// Answer with [`Report::Members`].
+    List,
+}
+
+/// To the owner. The link closes once the whole tree is reaped.
+#[derive(Debug, Deserialize, Serialize)]
+pub enum Report {
+    /// The first command runs, with this pid.
+    Started(u32),
+    /// It could not be started.
+    Failed(String),
+    /// It has ended.
+    Exited {
+        /// How.
+        status: Status,
+        /// Whether it left nothing running.
+        was_last: bool,
+    },
+    /// What runs now.
+    Members(Vec<Member>),
+    /// What still runs is no longer the owner's: it was released, is meant to stay, or is another user's.
+    LetGo,
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Status {
+    /// Its exit code, unless a signal ended it.
+    pub code: Option<i32>,
+    /// That signal.
+    pub signal: Option<i32>,
+}
+
+/// A live process of a tree.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Member {
+    /// Its pid.
+    pub pid: u32,
+    /// Its command line.
+    pub command: String,
+    /// Its resident memory.
+    pub memory_bytes: u64,
+    /// Whether it is meant to stay.
+    pub stays: bool,
+}
