@@ -96,7 +96,7 @@ test("the answer that the user gave Pi counts as consent", async () => {
 });
 
 test("a file as people save it means the same as a clean one", async () => {
-	const text = '// mine\r\n{\r\n\t"commandPolicy": { /* no */ "network": "block", },\r\n}\r\n';
+	const text = '// mine\r\n{\r\n\t"version": 1.0,\r\n\t"commandPolicy": { /* no */ "network": "block", },\r\n}\r\n';
 	const project = await judged();
 	for (const saved of [text, `\ufeff${text}`, Buffer.from(`\ufeff${text}`, "utf16le")]) {
 		project.write(GLOBAL, saved);

@@ -78,11 +78,7 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
             (Access::Delete | Access::DeleteTree, _) if is_system(spot, site) => {
                 format!("deletes the system file {name}")
             }
-            (Access::AlterTree, _)
-                if is_system(spot, site)
-                    || spot.contains(&site.places.home) && spot.base != Path::new("/")
-                    || is_root(spot) =>
-            {
+            (Access::AlterTree, _) if holds_the_system(spot, site) => {
                 return Loss::Work(format!("changes the permissions of everything under {name}"));
             }
             (Access::Alter, _) if is_root(spot) || is_foundation(spot, site) => {
@@ -130,6 +126,13 @@ fn is_foundation(spot: &Spot, site: &Site) -> bool {
     spot.path().is_some_and(|path| {
         site.places.home.starts_with(path) || SYSTEM_FOLDERS.iter().any(|folder| path == Path::new(folder))
     })
+}
+
+/// Whether the machine or the user's login depends on the permissions under `spot`. A server's own folder does not count.
+fn holds_the_system(spot: &Spot, site: &Site) -> bool {
+    let is_served = ["/opt", "/srv", "/var", "/usr/local"].iter().any(|folder| spot.base.starts_with(folder));
+    let is_all_of_it = spot.wild.iter().all(|part| part == "*") && is_foundation(&Spot::exact(&spot.base), site);
+    is_all_of_it || (is_system(spot, site) && !is_served)
 }
 
 fn is_git_state(spot: &Spot) -> bool {

@@ -60,7 +60,13 @@ impl Checker {
                 return array.elements.iter().enumerate().map(item).collect();
             }
             ast::Value::Object(_) | ast::Value::Array(_) => Value::Null,
-            scalar => scalar.clone().into(),
+            scalar => match Value::from(scalar.clone()) {
+                // To JSON, 3.0 is 3.
+                number if number.is_f64() => {
+                    number.as_f64().filter(|it| it.fract() == 0.0 && *it >= 0.0).map_or(number, |it| (it as u64).into())
+                }
+                other => other,
+            },
         };
         if let Some(choices) = schema["enum"].as_array() {
             let names: Vec<&str> = choices.iter().filter_map(Value::as_str).collect();

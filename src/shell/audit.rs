@@ -16,13 +16,13 @@ pub fn doubt(tree: &Tree, text: &[u8]) -> Option<Span> {
         let in_expansion = node.span.start < expansion_end;
         let has = |wanted: &[u8]| own.windows(wanted.len()).any(|window| window == wanted);
         let sound = match node.kind {
-            // Inside `"${...}"` single quotes are plain text, and the grammar sees no process substitution there.
+            // Inside `"${...}"` and `[[ ]]`, single quotes may not protect, and the grammar sees no `<(...)`.
             Kind::Word | Kind::Verbatim if is_leaf && in_expansion => {
                 !has_substitution(own) && !has(b"<(") && !has(b">(")
             }
             // Arithmetic runs a substitution in an array's index, even one that was quoted.
             Kind::Verbatim if has(b"[$(") && !has(b"[$(]") => false,
-            Kind::Expansion => {
+            Kind::Expansion | Kind::Test => {
                 expansion_end = expansion_end.max(node.span.end);
                 !own.ends_with(b"@P}")
             }

@@ -17,6 +17,10 @@ use super::{Category, tools};
 use crate::files::wildcard;
 use crate::shell::{Command, Nested, Word};
 
+/// Programs that are installed under their version too.
+#[rustfmt::skip]
+const VERSIONED: &[&str] = &["python", "pypy", "ipython", "pip", "php", "ruby", "perl", "node", "gcc", "g++", "clang", "clang++", "bash", "ksh"];
+
 pub struct Entry {
     tool: &'static Tool,
     patterns: Vec<Pattern>,
@@ -38,9 +42,10 @@ static INDEX: LazyLock<HashMap<&str, &Entry>> = LazyLock::new(|| {
 
 /// The entry of `program`, also under a version or a variant, as in `python3.12` or `mkfs.ext4`.
 pub fn find(program: &str) -> Option<&'static Entry> {
-    let unversioned = || program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    let bare = || program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    let unversioned = || Some(bare()).filter(|name| VERSIONED.contains(name));
     let family = || program.starts_with("mkfs.").then_some("mkfs");
-    INDEX.get(program).or_else(|| INDEX.get(unversioned())).or_else(|| INDEX.get(family()?)).copied()
+    INDEX.get(program).or_else(|| INDEX.get(unversioned()?)).or_else(|| INDEX.get(family()?)).copied()
 }
 
 /// A command's program, without its folder or `.exe`. Some file systems ignore case, so it is in lower case.
