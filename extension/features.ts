@@ -2,10 +2,12 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { gate } from "./gate/index.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
+import { processes } from "./processes/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	gate, //
+	processes,
 ];
 
 /** Puts Belay into one of Pi's sessions. */

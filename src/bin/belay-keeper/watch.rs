@@ -40,8 +40,9 @@ impl Signals {
         writer.set_nonblocking(true)?;
         SIGNAL_SOCKET.store(writer.into_raw_fd(), Ordering::Relaxed);
         let action = SigAction::new(SigHandler::Handler(note), SaFlags::SA_RESTART, SigSet::empty());
-        use Signal::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-        for signal in [SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2] {
+        use Signal::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
+        // Caught and not ignored, so that the command starts with the defaults. Node ignores SIGXFSZ.
+        for signal in [SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXFSZ] {
             // SAFETY: the handler only calls `write`.
             unsafe { sigaction(signal, &action) }?;
         }

@@ -1,0 +1,64 @@
+import { setTimeout } from "node:timers/promises";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Session } from "../host/session.js";
+import { oneLine } from "../host/text.js";
+import type { Tree } from "../host/tree.js";
+
+/** Time for a child that was just forked to become the program that it is meant to be, or to finish. */
+const SETTLE_MS = 50;
+const MAX_NAMED = 8;
+
+/** What the model's commands have left running. */
+export class Background {
+	readonly #session: Session;
+	/** Until shutdown, after which Pi's context throws. */
+	#ctx: ExtensionContext | undefined;
+
+	constructor(session: Session) {
+		this.#session = session;
+		session.pi.on("session_start", (_, ctx) => {
+			session.processes.inherit(ctx);
+			for (const [tree, command] of session.processes.shellTrees) this.add(tree, command, ctx);
+		});
+		session.pi.on("session_shutdown", (_, ctx) => {
+			this.#ctx = undefined;
+			session.status.set(ctx, "processes", undefined);
+		});
+	}
+
+	/** The adopted trees with their commands, oldest first. */
+	list(): Array<[Tree, string]> {
+		return [...this.#session.processes.shellTrees].filter(([tree]) => tree.isAdopted);
+	}
+
+	add(tree: Tree, command: string, ctx: ExtensionContext): void {
+		const trees = this.#session.processes.shellTrees.set(tree, command);
+		this.#ctx = ctx;
+		const show = () => this.#showCount();
+		tree.exited.then(show, show);
+		void tree.ended.then(() => trees.delete(tree)).then(show);
+	}
+
+	/** Tells the model what of `tree` still runs, if anything does. */
+	async describe(tree: Tree): Promise<string | undefined> {
+		if (tree.isAdopted) await Promise.race([tree.ended, setTimeout(SETTLE_MS)]);
+		const members = await tree.members();
+		if (members.length === 0) return undefined;
+		const lines = members.slice(0, MAX_NAMED).map(({ pid, command, stays }) => {
+			return `  pid ${pid}: ${oneLine(command)}${stays ? " (will outlive Pi)" : ""}`;
+		});
+		if (members.length > MAX_NAMED) lines.push(`  and ${members.length - MAX_NAMED} more`);
+		const heading = "Still running in the background, until it is killed or Pi quits. Its further output is not shown.";
+		return [heading, ...lines].join("\n");
+	}
+
+	#showCount(): void {
+		const count = this.list().length;
+		try {
+			if (this.#ctx) this.#session.status.set(this.#ctx, "processes", count ? `${count} running (/ps)` : undefined);
+		} catch {
+			// An SDK host disposes of a session without a shutdown event, and then there is no footer.
+			this.#ctx = undefined;
+		}
+	}
+}

@@ -1,0 +1,21 @@
+import type { Session } from "../host/session.js";
+import { Background } from "./background.js";
+import { SupervisedBash } from "./bash.js";
+
+/** Runs the model's `bash` calls supervised, and adds `/ps`. */
+export function processes(session: Session): void {
+	const { pi } = session;
+	const background = new Background(session);
+	const bash = new SupervisedBash(session, background);
+	// Not sooner: by now every extension that wants `bash` has it, and this fires in an SDK host that never binds.
+	pi.on("before_agent_start", (_, ctx) => bash.register(ctx));
+	pi.on("tool_call", async (event, ctx) => {
+		if (event.toolName !== "bash" || bash.isInForce()) return;
+		const { wrapCall } = await import("./wrap.js");
+		await wrapCall(session, event.toolCallId, event.input, ctx);
+	});
+	pi.registerCommand("ps", {
+		description: "List what the model's commands left running; stop or release it",
+		handler: async (args, ctx) => (await import("./command.js")).ps(session, background, args, ctx),
+	});
+}
