@@ -1,2 +1,3 @@
 export { loadPolicy } from "./dist/extension/api/policy.js";
+export { readBounded } from "./dist/extension/api/read.js";
 export { run, supervisionLevel } from "./dist/extension/api/run.js";

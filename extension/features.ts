@@ -3,11 +3,13 @@ import { gate } from "./gate/index.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { processes } from "./processes/index.js";
+import { references } from "./references/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	gate, //
 	processes,
+	references,
 ];
 
 /** Puts Belay into one of Pi's sessions. */

@@ -8,4 +8,5 @@ pub mod files;
 pub mod glove;
 pub mod policy;
 pub mod process;
+pub mod references;
 pub mod shell;

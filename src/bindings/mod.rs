@@ -4,6 +4,7 @@ pub mod glove;
 pub mod policy;
 pub mod policy_types;
 pub mod process;
+pub mod reads;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

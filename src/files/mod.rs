@@ -1,5 +1,6 @@
 //! Paths as Pi and the shell spell them, and file access that cannot hang or run away.
 
+mod beneath;
 pub mod git;
 mod paths;
 mod read;
@@ -8,6 +9,7 @@ mod spot;
 mod update;
 pub mod wildcard;
 
+pub use beneath::{Limits, Refusal, RelativePath, Root};
 pub use paths::{normalize, real_path};
 pub use read::{Stamp, read_text};
 pub use spelling::{resolve_read_path, resolve_tool_path};

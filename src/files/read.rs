@@ -1,6 +1,6 @@
 //! Bounded reads of small text files.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
@@ -35,14 +35,13 @@ fn size_in_words(bytes: u64) -> String {
 }
 
 /// A plain open of a FIFO waits for a writer for ever.
+#[cfg(unix)]
+pub(super) const WITHOUT_WAITING: i32 = nix::libc::O_NONBLOCK | nix::libc::O_NOCTTY;
+
 fn open_without_waiting(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
-    {
-        use nix::fcntl::OFlag;
-        use std::os::unix::fs::OpenOptionsExt;
-        options.custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits());
-    }
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, WITHOUT_WAITING);
     options.read(true).open(path)
 }
 
@@ -56,18 +55,23 @@ pub struct Stamp {
     inode: (u64, i64, i64),
 }
 
-impl Stamp {
-    /// The stamp of the file at `path`, or `None` if there is none.
-    pub fn of(path: &Path) -> Option<Self> {
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;
-        let metadata = path.metadata().ok()?;
-        Some(Self {
+        Self {
             size: metadata.len(),
             modified: metadata.modified().ok(),
             #[cfg(unix)]
             inode: (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
-        })
+        }
+    }
+}
+
+impl Stamp {
+    /// The stamp of the file at `path`, or `None` if there is none.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::from)
     }
 
     /// Whether the file changed so lately that, on a coarse clock, another change could leave the same stamp.
