@@ -4,11 +4,13 @@ import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
+import { research } from "./research/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	gate, //
 	processes,
+	research,
 	references,
 ];
 

@@ -9,4 +9,5 @@ pub mod glove;
 pub mod policy;
 pub mod process;
 pub mod references;
+pub mod research;
 pub mod shell;

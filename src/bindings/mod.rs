@@ -5,6 +5,7 @@ pub mod policy;
 pub mod policy_types;
 pub mod process;
 pub mod reads;
+pub mod research;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -95,7 +95,7 @@ impl Policy {
 }
 
 impl Policy {
-    async fn work<T: Send + 'static>(
+    pub(super) async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce(&policy::Policy) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T> {

@@ -37,7 +37,7 @@ pub struct Rulebook {
     pub settings: Settings,
     /// The rules, disabled ones too.
     pub rules: Vec<Rule>,
-    pub(super) site: Site,
+    pub(crate) site: Site,
     pub(super) protected: PathSet,
     pub(super) is_on: bool,
     categories: Vec<Ground>,
@@ -61,7 +61,7 @@ impl Rulebook {
         let regenerable = Profile::all().iter().flat_map(Profile::regenerable);
         let site = Site {
             places: setup.places.clone(),
-            secrets: paths("filePolicy.secrets", vec![glob_under(&setup.agent_dir, "auth.json")])?,
+            secrets: paths("filePolicy.secrets", vec![glob_under(&setup.agent_dir, "{auth,research}.json")])?,
             regenerable: regenerable
                 .chain(settings.texts("filePolicy.regenerable").into_iter().map(Regenerable::output))
                 .collect(),

@@ -1,0 +1,58 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Session } from "../host/session.js";
+import { messageOf, oneLine, printable } from "../host/text.js";
+import { type ResearchTool, TOOLS } from "./tools.js";
+
+/** The tools with which a session that has no shell can still find things out. Modes activate them. */
+export function research(session: Session): void {
+	const { pi } = session;
+	const ours = new Map<string, ResearchTool>();
+	const asked = new Map<string, string[]>();
+	const drafts = new Map<string, string>();
+
+	const register = (tool: ResearchTool) => {
+		const { shown, load, ...definition } = tool;
+		ours.set(tool.name, tool);
+		pi.registerTool({
+			...definition,
+			label: tool.name,
+			defaultActive: false,
+			async execute(id, input, signal, _, ctx) {
+				const approved = asked.get(id) ?? [];
+				asked.delete(id);
+				try {
+					const text = await (await load()).run({ session, ctx, input, signal, approved, drafts });
+					return { content: [{ type: "text", text: printable(text.replaceAll("\r\n", "\n")) }], details: undefined };
+				} catch (error) {
+					throw new Error(printable(messageOf(error)));
+				}
+			},
+			renderCall(input, theme) {
+				const values = shown.map((key) => (input as Record<string, unknown> | undefined)?.[key]);
+				const subject = printable(oneLine(values.filter((value) => typeof value === "string").join(" "), 300));
+				const line = `${theme.fg("toolTitle", theme.bold(tool.name))} ${theme.fg("accent", subject)}`;
+				return new session.values.tui.Text(line, 0, 0);
+			},
+		});
+	};
+
+	// Late, since Pi refuses to start if two factories register one name, and other packages have a `web_search` too.
+	const offer = async (_: unknown, ctx: ExtensionContext) => {
+		if (ours.size > 0 || !(await session.isOn("research", ctx))) return;
+		const taken = new Set(pi.getAllTools().map(({ name }) => name));
+		for (const tool of TOOLS) if (!taken.has(tool.name)) register(tool);
+	};
+	pi.on("session_start", offer);
+	// An SDK host may never fire `session_start`.
+	pi.on("before_agent_start", offer);
+
+	session.checks.add("policy", async ({ id, tool, input }, ctx) => {
+		const implementation = await ours.get(tool)?.load();
+		const answer = await implementation?.check?.({ session, ctx, input, approved: [], drafts });
+		if (answer?.action === "ask") asked.set(id, answer.objections?.flatMap(({ key }) => key ?? []) ?? []);
+		return answer;
+	});
+	session.checks.observers.push(({ id }, { kind }) => {
+		if (kind !== "approved") asked.delete(id);
+	});
+}
