@@ -41,6 +41,22 @@ export declare class Policy {
   setTrusted(trusted: boolean): Promise<void>
 }
 
+/** The settings in `research.json`. */
+export declare class ResearchConfig {
+  /** Where the file is, or would be. */
+  get file(): string
+  /** A line about each key that is not known. */
+  get warnings(): Array<string>
+  /** The key for Brave's search. */
+  get apiKey(): string | null
+  /** Where searches go, in place of the service's own address. */
+  get endpoint(): string | null
+  /** Judges a URL. `approvals` are the keys to which the user has said yes. */
+  judge(target: WebTarget, approvals: Array<string>): WebAccess
+  /** Whether a request for `target` may connect to an address that its name resolved to. */
+  mayConnect(target: WebTarget, address: string): boolean
+}
+
 /** A command and all that it starts. */
 export declare class Tree {
   /** Starts it on a worker. Waiting for `listener`'s events does not keep Node running. */
@@ -106,6 +122,40 @@ export interface FoundCommand {
   /** What decided about it. */
   decidedBy?: Ground
 }
+
+/** How to start git for `request`. Rejects with the reason if the request is refused. */
+export declare function gitInvocation(policy: Policy, request: GitRequest, isRestricted: boolean): Promise<GitInvocation>
+
+/** How to start git. */
+export interface GitInvocation {
+  /** The arguments that list its configuration, for `gitWithoutFilters`. */
+  listConfig: Array<string>
+  /** The arguments that answer the request. */
+  args: Array<string>
+  /** What to add to the environment. */
+  env: Record<string, string>
+}
+
+/** The arguments of `git_inspect`. */
+export interface GitRequest {
+  /** What to show. */
+  subcommand: string
+  /** A revision or a range. */
+  ref?: string
+  /** A file or a folder. */
+  path?: string
+  /** How many commits. */
+  limit?: number
+  /** Text that a commit's message must hold. */
+  grep?: string
+  /** The lines to blame. */
+  lines?: string
+  /** Whether to compare the index. */
+  staged?: boolean
+}
+
+/** The options that turn off every filter in a listing of git's configuration. */
+export declare function gitWithoutFilters(config: string): Array<string>
 
 /** Why there is no status. */
 export interface GloveFailure {
@@ -210,6 +260,20 @@ export interface Objection {
 /** The channel that `settings` declare, or nothing if they are all absent. It writes nothing and does not block. */
 export declare function openGlove(settings: GloveSettings): GloveChannel | null
 
+/** A plan to save. */
+export interface PlanToSave {
+  /** The working directory. */
+  cwd: string
+  /** Pi's own folder, if the plan goes there and not into the project. */
+  agentDir?: string
+  /** What to name its file after. */
+  name: string
+  /** Its text. */
+  content: string
+  /** The text of the draft that it revises. */
+  earlier?: string
+}
+
 /** What to load a policy for. */
 export interface PolicyOptions {
   /** The working directory. */
@@ -228,6 +292,43 @@ export interface PolicyOptions {
   tracksReads?: boolean
 }
 
+/** The text of the file at `path` beneath `root`. */
+export declare function readBeneath(root: string, path: string, maxBytes: number, maxLines: number): Promise<string | ReadRefusal>
+
+/** The file that the package at `root` publishes as `path`. */
+export declare function readReference(root: string, mounts: Array<ReferenceMount>, path: string): Promise<Reference | ReadRefusal>
+
+/** Why a file was not read. */
+export interface ReadRefusal {
+  /** The kind of failure. */
+  code: 'missing' | 'private' | 'malformed' | 'ambiguous' | 'escaping' | 'changed' | 'oversized'
+  /** A sentence that names no folder on disk. */
+  reason: string
+}
+
+/** Reads `research.json` in Pi's own folder. */
+export declare function readResearchConfig(agentDir: string): Promise<ResearchConfig>
+
+/** A published file. */
+export interface Reference {
+  /** Its public path, normalised. */
+  path: string
+  /** The prefix of its mount. */
+  mount: string
+  /** Its content. */
+  text: string
+}
+
+/** A folder that a package publishes. */
+export interface ReferenceMount {
+  /** What its public paths start with. */
+  prefix: string
+  /** Where it is in the package. */
+  directory: string
+  /** The endings of the files that it publishes. */
+  extensions: readonly string[]
+}
+
 /** A verdict with what lies behind it. */
 export interface Ruling {
   /** The verdict. */
@@ -239,6 +340,9 @@ export interface Ruling {
   /** The milder action that it would get if the project were trusted. */
   ifTrusted?: 'allow' | 'ask'
 }
+
+/** Saves a plan, and gives its path. */
+export declare function savePlan(plan: PlanToSave): Promise<string>
 
 /** One merged value. */
 export interface Setting {
@@ -279,4 +383,26 @@ export interface Verdict {
   warnings: Array<string>
   /** Why. */
   reason: string
+}
+
+/** What becomes of a URL. */
+export interface WebAccess {
+  /** What happens to the request. */
+  action: 'allow' | 'ask' | 'block'
+  /** If it asks, what a yes would cover. */
+  key?: string
+  /** If it blocks, why. */
+  reason?: string
+}
+
+/** The parts of a URL. */
+export interface WebTarget {
+  /** Without the colon. */
+  scheme: string
+  /** The name or the address. */
+  host: string
+  /** The port, if it is not the scheme's own. */
+  port?: number
+  /** Whether it has a user name or a password. */
+  hasCredentials: boolean
 }

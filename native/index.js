@@ -780,13 +780,20 @@ if (
   }
 }
 
-const { GloveChannel, Policy, Tree, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, SUPERVISION_LEVEL } = nativeBinding
+const { GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
 export { GloveChannel }
 export { Policy }
+export { ResearchConfig }
 export { Tree }
+export { gitInvocation }
+export { gitWithoutFilters }
 export { loadPolicy }
 export { MAX_COMMAND_BYTES }
 export { MAX_INLINE_BYTES }
 export { openGlove }
+export { readBeneath }
+export { readReference }
+export { readResearchConfig }
+export { savePlan }
 export { SUPERVISION_LEVEL }
 export const __napiBindingTarget = __napiLoadedBindingTarget
