@@ -1,3 +1,5 @@
+export type { GloveChannel, GloveSettings, WalletStatus } from "./dist/extension/api/glove.js";
+export { openGloveChannel } from "./dist/extension/api/glove.js";
 export type { Category, Policy, PolicyOptions, ToolCall, Verdict } from "./dist/extension/api/policy.js";
 export { loadPolicy } from "./dist/extension/api/policy.js";
 export type { ReadError, ReadOptions } from "./dist/extension/api/read.js";

@@ -127,3 +127,99 @@ impl Answer {
             && self.available_actions == ["status"]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: u64 = 1_790_000_000_000;
+    const GOOD: &str = r#"{"jsonrpc":"2.0","id":"status-1","result":{"schema_version":1,"connected":true,"fresh_at_ms":1790000000000,"wallet_server_alias":"desk","allowed_chain_ids":[1,2],"available_actions":["status"],"mutating_actions":[]}}"#;
+    const REFUSAL: &str = r#"{"jsonrpc":"2.0","id":"status-1","error":{"code":"status_stale","message":"old"}}"#;
+
+    fn read_changed(text: &str, from: &str, to: &str) -> Result<Status, Failure> {
+        assert!(text.contains(from), "{from}");
+        read_reply(text.replacen(from, to, 1).as_bytes(), 1, NOW)
+    }
+
+    #[test]
+    fn other_spellings_of_a_valid_reply_are_read() {
+        let status = Status {
+            connected: true,
+            fresh_at_ms: NOW,
+            wallet_server_alias: "desk".into(),
+            allowed_chain_ids: vec![1, 2],
+        };
+        for (from, to) in [("{", " \n{ "), ("desk", r"\u0064esk"), (r#""result""#, r#""error":null,"result""#)] {
+            assert_eq!(read_changed(GOOD, from, to).as_ref(), Ok(&status), "{to}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_or_a_distant_time_fails_that_call_only() {
+        assert_eq!(read_reply(REFUSAL.as_bytes(), 1, NOW), Err(Failure::Unavailable));
+        for now in [NOW - 60_001, NOW + 60_001] {
+            assert_eq!(read_reply(GOOD.as_bytes(), 1, now), Err(Failure::Unavailable));
+        }
+    }
+
+    #[test]
+    fn anything_outside_the_schema_breaks_the_protocol() {
+        let (seventeen, long, deep) = (format!("{:?}", Vec::from_iter(1..=17)), "d".repeat(65), "[".repeat(10_000));
+        let statuses = [
+            ("{", "\u{feff}{"),
+            ("}}", "}}{}"),
+            ("}}", "}"),
+            ("2.0", "1.0"),
+            (r#""status-1""#, "1"),
+            (r#""id""#, r#""extra":1,"id""#),
+            (r#""id""#, r#""\u0069d":"status-1","id""#),
+            (r#""id""#, r#""error":null,"error":null,"id""#),
+            (r#""id""#, r#""error":{"code":"status_stale","message":"old"},"id""#),
+            (r#""connected""#, r#""address":"0x1","connected""#),
+            (r#""connected":true,"#, ""),
+            (r#""connected""#, r#""c\u006fnnected":true,"connected""#),
+            ("true", "1"),
+            (":1,", ":2,"),
+            (":1,", ":1.0,"),
+            ("1790000000000", "0"),
+            ("1790000000000", "179e10"),
+            ("desk", ""),
+            ("desk", "-desk"),
+            ("desk", "a/b"),
+            ("desk", &long),
+            ("[1,2]", "[]"),
+            ("[1,2]", "[0]"),
+            ("[1,2]", "[2,1]"),
+            ("[1,2]", "[1,1]"),
+            ("[1,2]", "[-1]"),
+            ("[1,2]", "[9007199254740992]"),
+            ("[1,2]", &seventeen),
+            ("[1,2]", &deep),
+            (r#"["status"]"#, "[]"),
+            (r#"["status"]"#, r#"["sign"]"#),
+            (r#"["status"]"#, r#"["status","sign"]"#),
+            (":[]", r#":["sign"]"#),
+            (":[]", ":[null]"),
+            (r#","mutating_actions":[]"#, ""),
+        ];
+        let error = r#"{"code":"status_stale","message":"old"}"#;
+        let refusals = [
+            ("status_stale", "other"),
+            (r#""status_stale""#, "-32601"),
+            ("old", ""),
+            ("old", r"\ud800"),
+            (r#""code""#, r#""data":1,"code""#),
+            (error, "null"),
+            (error, r#"["status_stale","old"]"#),
+            (REFUSAL, r#"["2.0","status-1",null,{"code":"status_stale","message":"old"}]"#),
+        ];
+        for (text, changes) in [(GOOD, &statuses[..]), (REFUSAL, &refusals[..])] {
+            for (from, to) in changes {
+                assert_eq!(read_changed(text, from, to), Err(Failure::Protocol), "{from} to {to}");
+            }
+        }
+        let not_utf8: Vec<u8> =
+            REFUSAL.replace("old", "~").bytes().map(|byte| if byte == b'~' { 0xff } else { byte }).collect();
+        assert_eq!(read_reply(&not_utf8, 1, NOW), Err(Failure::Protocol));
+    }
+}
