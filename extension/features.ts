@@ -5,13 +5,16 @@ import { type PiValues, Session } from "./host/session.js";
 import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
 import { research } from "./research/index.js";
+import { glove, sage } from "./sage/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	gate, //
+	glove,
 	processes,
 	research,
 	references,
+	sage,
 ];
 
 /** Puts Belay into one of Pi's sessions. */

@@ -1,0 +1,70 @@
+import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
+import { loadPolicy } from "#native";
+import { install } from "../features.js";
+import type { ApprovalRequest, Approve } from "../host/options.js";
+import type { Session } from "../host/session.js";
+import { Lifecycle } from "../sdk/lifecycle.js";
+import { importPi, loadResources, type ResourceOptions, type SessionOptions } from "../sdk/resources.js";
+
+export type { ApprovalRequest, Approve, ResourceOptions, SessionOptions };
+
+export interface BelayOptions {
+	/** A layer in the format of a policy file. It comes after the project's files, and needs no consent. */
+	policy?: Record<string, unknown>;
+	/** A file that comes after `policy`. By default, the one that `BELAY_POLICY` names. */
+	policyFile?: string;
+	/** Switches, as under `features` in a policy. */
+	features?: Record<string, boolean>;
+	/** Whether the project's own files may loosen the policy and run extensions. By default, the user's stored answer. */
+	trusted?: boolean;
+	/** Answers the calls that the policy asks about. Without it they go to the host's UI, and with none they are blocked. */
+	approve?: Approve;
+}
+
+/** The whole of Belay, for one of a host's sessions. */
+export interface Belay {
+	/** Loads Pi's resources with Belay first among the extensions. It rejects if Belay or its options are faulty. */
+	sessionOptions(options?: ResourceOptions): Promise<SessionOptions>;
+	/** The bare extension, for a host that builds its own resource loader. */
+	extension: ExtensionFactory;
+	/** Shuts the features down and ends every process. From then on, every tool call is blocked. */
+	dispose(): Promise<void>;
+}
+
+export function createBelay(options: BelayOptions = {}): Belay {
+	const { policy, features, policyFile, trusted, approve } = options;
+	const layer = features ? { ...policy, features: { ...(policy?.features as object), ...features } } : policy;
+	const hostOptions = { policyText: JSON.stringify(layer, null, "\t"), policyFile, trusted, approve };
+	/** Pi runs the factory again for each reload. */
+	let running: Array<{ session: Session; lifecycle: Lifecycle }> = [];
+	let isDisposed = false;
+
+	const extension: ExtensionFactory = async (pi) => {
+		pi.on("tool_call", () => (isDisposed ? { block: true, reason: "The host has disposed of Belay." } : undefined));
+		const lifecycle = new Lifecycle(pi);
+		const session = await install(lifecycle.pi, await importPi(), hostOptions);
+		running = [...running.filter((it) => !it.lifecycle.hasEnded), { session, lifecycle }];
+	};
+	return {
+		extension,
+		async sessionOptions(resources = {}) {
+			await checkPolicy(hostOptions.policyText, resources.cwd);
+			return loadResources(extension, trusted, resources);
+		},
+		async dispose() {
+			isDisposed = true;
+			// A handler fails if the host has already disposed of its session. The processes must end all the same.
+			await Promise.all(
+				running.map(({ session, lifecycle }) => lifecycle.end().then(() => session.processes.endAll())),
+			);
+		},
+	};
+}
+
+/** A slip in the host's own code should stop the host, and not become a notice that nobody reads. */
+async function checkPolicy(policyText: string | undefined, cwd = process.cwd()): Promise<void> {
+	if (policyText === undefined) return;
+	const notices = await (await loadPolicy({ cwd, policyText })).notices();
+	const faults = notices.filter((notice) => notice.startsWith("the host's policy:"));
+	if (faults.length > 0) throw new Error(faults.map((fault) => fault.split("\n")[0]).join("\n"));
+}
