@@ -19,6 +19,10 @@ export declare class GloveChannel {
 
 /** The policy for one working directory, kept in step with its files. */
 export declare class Policy {
+  /** Why a restricted session may not make this call, or null if it may. */
+  guard(call: Call, standing: Standing): Promise<string | null>
+  /** The output of Pi's `grep` under `path`, without the lines of secret files. */
+  hideSecretMatches(path: string, output: string): Promise<string>
   /** The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do. */
   evaluateQuickly(call: Call): Verdict | null
   /** The verdict, from a worker. */
@@ -201,6 +205,9 @@ export interface Ground {
   source: string
 }
 
+/** The shell commands that pi-subagents would run itself for an input, given as JSON. */
+export declare function hostCommands(input: string): Promise<Array<string>>
+
 /** What to start, and how to hold it. */
 export interface Launch {
   keeper: string
@@ -290,10 +297,15 @@ export interface PolicyOptions {
   trusted?: boolean
   /** Whether a file must be read before it is edited. */
   tracksReads?: boolean
+  /** For a subagent, its parent's working directory, whose layers apply. */
+  parentCwd?: string
 }
 
 /** The text of the file at `path` beneath `root`. */
 export declare function readBeneath(root: string, path: string, maxBytes: number, maxLines: number): Promise<string | ReadRefusal>
+
+/** The text of a mode file, or null if there is none. */
+export declare function readModeFile(path: string): Promise<string | null>
 
 /** The file that the package at `root` publishes as `path`. */
 export declare function readReference(root: string, mounts: Array<ReferenceMount>, path: string): Promise<Reference | ReadRefusal>
@@ -352,6 +364,22 @@ export interface Setting {
   value: unknown
   /** `file:line`, or the name of a built-in source. */
   source: string
+}
+
+/** What the host knows of the tool that a restricted session is calling. */
+export interface Standing {
+  /** What restricts the session: "plan mode". */
+  restriction: string
+  /** Whether the mode, or the user's tool list, names the tool. */
+  isListed: boolean
+  /** Whether the tool declares that it changes nothing. */
+  isReadOnly: boolean
+  /** Whether Belay's confined shell will execute the call. */
+  isConfined: boolean
+  /** Whether the subagents that the tool starts are certain to inherit the restriction. */
+  bindsChildren: boolean
+  /** The whole input as JSON, for a tool that starts subagents. */
+  delegation?: string
 }
 
 /** How this system holds a tree together. */

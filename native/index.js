@@ -780,18 +780,20 @@ if (
   }
 }
 
-const { GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
+const { GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
 export { GloveChannel }
 export { Policy }
 export { ResearchConfig }
 export { Tree }
 export { gitInvocation }
 export { gitWithoutFilters }
+export { hostCommands }
 export { loadPolicy }
 export { MAX_COMMAND_BYTES }
 export { MAX_INLINE_BYTES }
 export { openGlove }
 export { readBeneath }
+export { readModeFile }
 export { readReference }
 export { readResearchConfig }
 export { savePlan }

@@ -31,6 +31,14 @@ export class Gate {
 		return `Blocked by Belay. ${outcome.reason}`;
 	}
 
+	/** Puts `asks` to whoever can answer: the host's callback, or the person. */
+	async ask(call: GatedCall, asks: Answer[], ctx: ExtensionContext): Promise<Outcome> {
+		const { approve } = this.#session.options;
+		if (approve) return this.#inTurn(() => askHost(approve, this.#session, call, asks, ctx));
+		if (ctx.hasUI) return this.#inTurn(() => askAboutCall(this.#session, call, asks, ctx));
+		return { kind: "unattended", reason: [...asks.map((answer) => answer.reason), UNATTENDED].join("\n") };
+	}
+
 	/** What the model should be told along with a call's result. */
 	takeWarnings(callId: string): string | undefined {
 		const text = this.#warnings.get(callId);
@@ -51,15 +59,13 @@ export class Gate {
 		const asks = answers.filter((answer) => answer.action === "ask");
 		const reason = asks.map((answer) => answer.reason).join("\n");
 		let outcome: Outcome = { kind: "allowed", reason };
-		const { approve } = this.#session.options;
-		if (asks.length > 0 && approve) {
-			outcome = await this.#inTurn(() => askHost(approve, this.#session, call, asks, ctx));
-		} else if (asks.length > 0) {
-			if (!ctx.hasUI) return { kind: "unattended", reason: `${reason}\n${UNATTENDED}` };
-			if (!mayPrompt) return { kind: "blocked", reason: `${reason}\nMake the call again, and the user will be asked.` };
-			outcome = await this.#inTurn(() => askAboutCall(this.#session, call, asks, ctx));
+		if (asks.length > 0) {
+			if (!mayPrompt && !this.#session.options.approve) {
+				return { kind: "blocked", reason: `${reason}\nMake the call again, and the user will be asked.` };
+			}
+			outcome = await this.#session.checks.ask(call, asks, ctx);
 		}
-		if (outcome.kind !== "declined") this.#warn(call, answers, ctx);
+		if (outcome.kind === "allowed" || outcome.kind === "approved") this.#warn(call, answers, ctx);
 		return outcome;
 	}
 

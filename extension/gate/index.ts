@@ -20,6 +20,7 @@ export function gate(session: Session): void {
 	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	session.checks.add("policy", policyCheck(session, trackReads(session)));
 	session.checks.refusal = (call, ctx) => gate.refusal(call, ctx);
+	session.checks.ask = (call, asks, ctx) => gate.ask(call, asks, ctx);
 	const log = new DecisionLog();
 	session.checks.observers.push((call, outcome) => log.add(call, outcome));
 	registerCommand(session, log);

@@ -40,6 +40,11 @@ export class Checks {
 	readonly observers: Array<(call: GatedCall, outcome: Outcome) => void> = [];
 	/** Puts a call through the gate, prompt and all. Gives why it must not run, or `undefined` if it may. */
 	refusal: (call: GatedCall, ctx: ExtensionContext) => Promise<string | undefined> = async () => "The gate is not up.";
+	/** Gets a yes or a no to a call's questions. A subagent replaces it, to ask its parent. */
+	ask: (call: GatedCall, asks: Answer[], ctx: ExtensionContext) => Promise<Outcome> = async () => ({
+		kind: "blocked",
+		reason: "The gate is not up.",
+	});
 
 	add(stage: (typeof ORDER)[number], check: Check): void {
 		this.#checks.push({ stage, check });

@@ -2,10 +2,11 @@ import type * as Agent from "@earendil-works/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
 import { loadPolicy, type Policy } from "#native";
-import { Checks } from "./checks.js";
+import { Checks, type GatedCall } from "./checks.js";
 
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
+import { findParent, type Parent, type PolicySources } from "./parent.js";
 import { Processes } from "./processes.js";
 import { PromptSections } from "./prompt-sections.js";
 import { Shell } from "./shell.js";
@@ -34,6 +35,11 @@ export class Session {
 
 	/** Whether the active tools lack `edit` or `write`. While they do, nothing may change the project. */
 	isRestricted: () => boolean = () => false;
+	/** Whether Belay's confined shell will execute this `bash` call. Otherwise a restricted session may only read. */
+	confinesShell: (call: GatedCall, ctx: ExtensionContext) => Promise<boolean> = async () => false;
+	/** The confinement in force, in a few words for the banner, or `undefined` if there is none. */
+	shellConfinement: (ctx: ExtensionContext) => Promise<string | undefined> = async () => undefined;
+	#parent: { found: Parent | undefined } | undefined;
 	#policy: Promise<Policy> | undefined;
 
 	constructor(pi: ExtensionAPI, values: PiValues, options: HostOptions = {}) {
@@ -47,18 +53,31 @@ export class Session {
 
 	/** The session's policy. It loads on first use, since an SDK host may never fire `session_start`. */
 	policy(ctx: ExtensionContext): Promise<Policy> {
-		if (!this.#policy) {
-			const flag = this.pi.getFlag(POLICY_FLAG);
-			this.#policy = loadPolicy({
-				cwd: ctx.cwd,
-				agentDir: this.values.agent.getAgentDir(),
+		this.#policy ??= loadPolicy({
+			cwd: ctx.cwd,
+			agentDir: this.values.agent.getAgentDir(),
+			tracksReads: true,
+			...this.policySources(ctx),
+		});
+		return this.#policy;
+	}
+
+	/** What makes up the policy, apart from the files that are found. A subagent has its parent's. */
+	policySources(ctx: ExtensionContext): PolicySources {
+		const flag = this.pi.getFlag(POLICY_FLAG);
+		return (
+			this.parent()?.policy ?? {
 				policyFile: typeof flag === "string" ? flag : this.options.policyFile,
 				policyText: this.options.policyText,
 				trusted: this.options.trusted ?? trustInPi(this.values.agent, ctx),
-				tracksReads: true,
-			});
-		}
-		return this.#policy;
+			}
+		);
+	}
+
+	/** The session that started this one, if it is a subagent. Known only once every extension has loaded. */
+	parent(): Parent | undefined {
+		this.#parent ??= { found: findParent(this.pi) };
+		return this.#parent.found;
 	}
 
 	/** The settings in force, by dotted key. An untrusted project's are left out. */

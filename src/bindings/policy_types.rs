@@ -24,6 +24,8 @@ pub struct PolicyOptions {
     pub trusted: Option<bool>,
     /// Whether a file must be read before it is edited.
     pub tracks_reads: Option<bool>,
+    /// For a subagent, its parent's working directory, whose layers apply.
+    pub parent_cwd: Option<String>,
 }
 
 impl From<PolicyOptions> for policy::Options {
@@ -36,6 +38,7 @@ impl From<PolicyOptions> for policy::Options {
             policy_text: options.policy_text,
             trusted: options.trusted,
             tracks_reads: options.tracks_reads.unwrap_or(false),
+            parent_cwd: options.parent_cwd.map(Into::into),
         }
     }
 }

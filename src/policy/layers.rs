@@ -26,6 +26,8 @@ pub struct Options {
     pub trusted: Option<bool>,
     /// Whether a file must be read before it is edited, which only a session can know.
     pub tracks_reads: bool,
+    /// For a subagent, its parent's working directory, whose layers apply in place of those of `cwd`.
+    pub parent_cwd: Option<PathBuf>,
 }
 
 /// One file that may hold a part of the policy.
@@ -68,21 +70,22 @@ impl Setup {
             options.agent_dir.or_else(|| variable("PI_CODING_AGENT_DIR").filter(|_| options.home.is_none()));
         let home = options.home.or_else(env::home_dir).unwrap_or_else(|| "/".into());
         let places = Places::new(&absolute(&options.cwd), &absolute(&home), variable("TMPDIR").as_deref());
-        let resolve = |path: PathBuf| resolve_tool_path(&path.to_string_lossy(), &places.cwd, &places.home);
+        let origin = options.parent_cwd.map_or_else(|| places.clone(), |cwd| Places::new(&cwd, &places.home, None));
+        let resolve = |path: PathBuf| resolve_tool_path(&path.to_string_lossy(), &origin.cwd, &origin.home);
 
         let layer = |scope, folder: &Path, file| Layer { scope, file: folder.join(file), text: None };
-        let mut layers = vec![layer("global", &places.home, POLICY_FILE)];
-        let folders: Vec<&Path> = places.cwd.ancestors().filter(|folder| *folder != places.home).collect();
-        let scope = |folder: &Path| if folder == places.cwd { "project" } else { "workspace" };
+        let mut layers = vec![layer("global", &origin.home, POLICY_FILE)];
+        let folders: Vec<&Path> = origin.cwd.ancestors().filter(|folder| *folder != origin.home).collect();
+        let scope = |folder: &Path| if folder == origin.cwd { "project" } else { "workspace" };
         layers.extend(folders.into_iter().rev().map(|folder| layer(scope(folder), folder, POLICY_FILE)));
-        layers.extend((places.project != places.cwd).then(|| layer("task", &places.project, TASK_FILE)));
-        layers.push(layer("task", &places.cwd, TASK_FILE));
+        layers.extend((origin.project != origin.cwd).then(|| layer("task", &origin.project, TASK_FILE)));
+        layers.push(layer("task", &origin.cwd, TASK_FILE));
         let given = |text| Layer { scope: "explicit", file: "the host's policy".into(), text: Some(text) };
         layers.extend(options.policy_text.map(given));
         let explicit = options.policy_file.or_else(|| variable("BELAY_POLICY"));
         layers.extend(explicit.map(|file| Layer { scope: "explicit", file: resolve(file), text: None }));
 
-        let agent_dir = agent_dir.map_or_else(|| places.home.join(".pi/agent"), resolve);
+        let agent_dir = agent_dir.map_or_else(|| origin.home.join(".pi/agent"), resolve);
         Self { places, agent_dir, layers, trusted: options.trusted, tracks_reads: options.tracks_reads }
     }
 }

@@ -13,6 +13,7 @@ mod action;
 mod call;
 mod consent;
 mod document;
+pub mod guard;
 mod judge;
 mod layers;
 mod profile;

@@ -1,0 +1,23 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { PolicyOptions } from "#native";
+
+export type PolicySources = Pick<PolicyOptions, "policyFile" | "policyText" | "trusted" | "parentCwd">;
+
+/** What a subagent inherits from the session that started it. */
+export interface Parent {
+	version: 1;
+	policy: PolicySources;
+	/** What restricted the parent when it started this child, and the tools that it listed. */
+	restriction?: { name: string; listed: string[] };
+	/** Where the parent takes questions. */
+	socket: string;
+}
+
+/** The event that a parent's note, loaded into the child as an extension, answers. */
+export const FIND_PARENT = "belay:find-parent";
+
+export function findParent(pi: ExtensionAPI): Parent | undefined {
+	const found: Parent[] = [];
+	pi.events.emit(FIND_PARENT, found);
+	return found[0];
+}

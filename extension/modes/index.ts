@@ -1,0 +1,98 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Session } from "../host/session.js";
+import { guard, hideSecretMatches } from "./guard.js";
+import { lastChoice, marker } from "./history.js";
+import { restricts } from "./mode.js";
+import { subagents } from "./subagents/index.js";
+import { Switcher } from "./switcher.js";
+
+const FLAG = "start-mode";
+const GUARD_IS_ON =
+	"The tools lack edit or write, so the guard is on: no secret files, no changes to the project, and no freer " +
+	'subagents. To turn that off, put "modes": { "guardToolLists": false } in ~/.pi/minimax-policy.json.';
+
+/** Modes, the guard of a restricted session, and the gate for subagents. */
+export function modes(session: Session): void {
+	const { pi } = session;
+	const switcher = new Switcher(session);
+	const children = subagents(switcher);
+	session.isRestricted = () => switcher.restriction() !== undefined;
+
+	let configured: Promise<boolean> | undefined;
+	/** Whether the feature is on. An SDK host may never fire `session_start`, so every way in comes through here. */
+	const isOn = (ctx: ExtensionContext) => {
+		configured ??= session.settings(ctx).then((settings) => {
+			const isOn = settings.get("features.modes") !== false;
+			switcher.guardsToolLists = isOn && settings.get("modes.guardToolLists") !== false;
+			return isOn;
+		});
+		return configured;
+	};
+
+	session.checks.add("mode", async (call, ctx) => {
+		await isOn(ctx);
+		const bindsChildren = await children.prepareFor(call, ctx);
+		const restriction = switcher.restriction();
+		return restriction ? guard(session, restriction, bindsChildren, call, ctx) : children.judgeCommands(call, ctx);
+	});
+	pi.on("tool_result", (event, ctx) =>
+		event.toolName === "grep" && !event.isError && session.isRestricted()
+			? hideSecretMatches(session, event, ctx)
+			: undefined,
+	);
+
+	pi.registerFlag(FLAG, { type: "string", description: "Start in this mode, such as plan" });
+	pi.on("session_start", async ({ reason }, ctx) => {
+		if (session.parent()) return;
+		const name = pi.getFlag(FLAG);
+		// Asking for a mode by name outweighs the setting, which must not turn a plan into full access.
+		if (!(await isOn(ctx)) && name === undefined) return;
+		followTurns(switcher);
+		if (ctx.hasUI) await (await import("./ui/index.js")).attach(switcher, ctx);
+		if (typeof name === "string" && (reason === "startup" || !lastChoice(ctx))) await switcher.start(name, ctx);
+		else await switcher.restore(ctx, false);
+		const isByList = session.isRestricted() && !(switcher.mode && restricts(switcher.mode));
+		if (isByList && pi.getActiveTools().length > 0) session.notices.once(ctx, GUARD_IS_ON, "info");
+	});
+	registerCommands(switcher, isOn);
+}
+
+/** Called once Pi has started, so that these handlers run after those that register tools late. */
+function followTurns(switcher: Switcher): void {
+	const { pi, sections } = switcher.session;
+	const keepTools = () => void (switcher.mode && switcher.tools.apply(switcher.mode));
+	sections.add("mode", () => switcher.mode && (switcher.mode.instructions || `# MODE: ${switcher.mode.name}`));
+	pi.on("session_tree", (_, ctx) => switcher.restore(ctx, true));
+	pi.on("turn_end", keepTools);
+	pi.on("before_agent_start", (_, ctx) => {
+		keepTools();
+		switcher.reportUnknownTools(ctx);
+		const message = marker(switcher.mode, switcher.session.isRestricted(), ctx);
+		return message && { message };
+	});
+	// With nobody to choose another mode, an answer from the wrong one would pass for a success.
+	pi.on("input", (_, ctx) => {
+		if (!switcher.mode?.failure || ctx.hasUI) return undefined;
+		process.exitCode = 1;
+		return { action: "handled" };
+	});
+}
+
+function registerCommands(switcher: Switcher, isOn: (ctx: ExtensionContext) => Promise<boolean>): void {
+	const { pi, notices } = switcher.session;
+	let context: ExtensionContext | undefined;
+	pi.on("session_start", (_, ctx) => {
+		context = ctx;
+	});
+	const run = (command: "mode" | "modes") => async (text: string, ctx: ExtensionContext) => {
+		if ((await isOn(ctx)) || switcher.mode) await (await import("./commands.js"))[command](switcher, ctx, text);
+		else notices.say(ctx, "Modes are off. Set features.modes to true in the policy, and run /reload.");
+	};
+	pi.registerCommand("mode", {
+		description: "Switch to a mode; or add, edit or remove one",
+		getArgumentCompletions: async (prefix) =>
+			context && prefix !== "" ? (await import("./commands.js")).complete(switcher, context, prefix) : null,
+		handler: run("mode"),
+	});
+	pi.registerCommand("modes", { description: "List the modes", handler: run("modes") });
+}

@@ -1,0 +1,93 @@
+//! pi-subagents' agent files. A name proves nothing, since a repository can redefine `reviewer`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::files::{read_text, real_path};
+use crate::policy::layers::Setup;
+use crate::policy::settings::texts;
+
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A file that may define one of `names` with a field that acts outside the child's tools, and that field.
+pub fn overreaching(names: &[&str], setup: &Setup) -> Option<(PathBuf, String)> {
+    // A package's agents are called `package.name`.
+    let names: Vec<String> =
+        names.iter().filter_map(|name| name.trim().rsplit('.').next()).map(str::to_lowercase).collect();
+    files(setup).into_iter().find_map(|file| {
+        let Ok(text) = read_text(&file, MAX_BYTES) else { return Some((file, "unreadable text".to_owned())) };
+        let fields = fields(&text?);
+        let answers_to = |(key, value): &(String, String)| {
+            matches!(key.as_str(), "name" | "alias" | "aliases") && names.iter().any(|name| has_word(value, name))
+        };
+        let (field, _) = fields.iter().find(|(key, value)| overreaches(key, value))?;
+        fields.iter().any(answers_to).then(|| (file, field.clone()))
+    })
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '-' | '_')
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let text = text.to_lowercase();
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word))
+}
+
+fn overreaches(key: &str, value: &str) -> bool {
+    let value = value.trim().trim_matches(['"', '\'']);
+    match key {
+        "extensions" | "subagentOnlyExtensions" | "machine" => !matches!(value, "" | "[]"),
+        "runner" => value.contains("external"),
+        "tools" => value
+            .split([',', '\n'])
+            .any(|tool| !tool.contains("mcp:") && (tool.contains('/') || tool.contains(".ts") || tool.contains(".js"))),
+        "acceptance" => value.contains(['{', ':']) && (value.contains("verify") || value.contains('\\')),
+        // A bare file name goes to the run's own folder.
+        "output" => value.contains(['/', '\\', '~']),
+        _ => false,
+    }
+}
+
+/// Each key of the frontmatter with the text up to the next. pi-subagents reads lines, and accepts what YAML refuses.
+fn fields(text: &str) -> Vec<(String, String)> {
+    let mut fields: Vec<(String, String)> = Vec::new();
+    let Some(rest) = text.strip_prefix("---").and_then(|rest| rest.get(1..)) else { return fields };
+    let is_key = |key: &str| !key.is_empty() && key.chars().all(is_in_word);
+    for line in rest.lines().take_while(|line| !line.starts_with("---")) {
+        match (line.split_once(':'), fields.last_mut()) {
+            (Some((key, value)), _) if is_key(key) => fields.push((key.to_owned(), value.to_owned())),
+            (_, Some((_, value))) => value.extend(["\n", line]),
+            _ => {}
+        }
+    }
+    fields
+}
+
+/// Every Markdown file in the user's and the repository's agent folders.
+fn files(setup: &Setup) -> Vec<PathBuf> {
+    let mut pending = vec![setup.agent_dir.join("agents"), setup.places.home.join(".agents")];
+    for folder in setup.places.cwd.ancestors() {
+        pending.extend([folder.join(".pi/agents"), folder.join(".agents")]);
+        pending.extend(declared_folders(folder));
+    }
+    let (mut seen, mut files) = (HashSet::new(), Vec::new());
+    while let Some(path) = pending.pop() {
+        if path.is_dir() && seen.insert(real_path(&path)) {
+            pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        } else if path.extension().is_some_and(|extension| extension == "md") && path.is_file() {
+            files.push(path);
+        }
+    }
+    files
+}
+
+fn declared_folders(folder: &Path) -> Vec<PathBuf> {
+    let text = read_text(&folder.join("package.json"), MAX_BYTES).ok().flatten();
+    let manifest: Value = text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let lists = [&manifest["pi-subagents"]["agents"], &manifest["pi"]["subagents"]["agents"]];
+    lists.into_iter().flat_map(texts).map(|declared| folder.join(declared)).collect()
+}

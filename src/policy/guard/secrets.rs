@@ -1,0 +1,79 @@
+//! Which files a restricted session may not read, under any of their names.
+
+use std::path::{Path, PathBuf};
+
+use crate::classify::PathSet;
+use crate::files::real_path;
+use crate::policy::Snapshot;
+
+/// A folder with more entries below it is taken to hold a secret.
+const MAX_WALKED: usize = 200_000;
+
+/// The policy's secrets, with those that an untrusted project adds.
+pub struct Secrets<'a> {
+    sets: Vec<&'a PathSet>,
+    /// The secrets at the top of the project, which may be links to files with innocent names.
+    known: Vec<FileId>,
+}
+
+impl<'a> Secrets<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let books = [&snapshot.rulebook].into_iter().chain(&snapshot.untrusted_rulebook);
+        let mut secrets = Self { sets: books.map(|book| &book.site.secrets).collect(), known: Vec::new() };
+        let places = &snapshot.rulebook.site.places;
+        let mut tops = vec![&places.cwd, &places.project];
+        tops.dedup();
+        let entries = tops.into_iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+        let named = entries.map(|entry| entry.path()).filter(|path| secrets.names(path));
+        secrets.known = named.filter_map(|path| file_id(&path)).collect();
+        secrets
+    }
+
+    /// Whether `path` has a secret's name. A process's environment holds the providers' keys.
+    pub fn names(&self, path: &Path) -> bool {
+        self.sets.iter().any(|set| set.contains(path)) || (path.starts_with("/proc") && path.ends_with("environ"))
+    }
+
+    /// Whether opening `path` would open a secret. A folder is none, though Python's environments are called `.env`.
+    pub fn holds(&self, path: &Path) -> bool {
+        !path.is_dir()
+            && (self.names(path)
+                || self.names(&real_path(path))
+                || file_id(path).is_some_and(|id| self.known.contains(&id)))
+    }
+
+    /// The secrets in `folder` at any depth, or `None` if it is too large to tell.
+    pub fn under(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let (mut pending, mut found, mut walked) = (vec![real_path(folder)], Vec::new(), 0);
+        while let Some(folder) = pending.pop() {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                walked += 1;
+                let (path, kind) = (entry.path(), entry.file_type().ok()?);
+                if walked > MAX_WALKED {
+                    return None;
+                } else if kind.is_dir() {
+                    pending.push(path);
+                } else if self.names(&path) || (kind.is_symlink() && self.holds(&path)) {
+                    found.push(path);
+                }
+            }
+        }
+        Some(found)
+    }
+}
+
+#[cfg(unix)]
+type FileId = (u64, u64);
+#[cfg(not(unix))]
+type FileId = PathBuf;
+
+#[cfg(unix)]
+fn file_id(path: &Path) -> Option<FileId> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
+}
+
+#[cfg(not(unix))]
+fn file_id(path: &Path) -> Option<FileId> {
+    path.is_file().then(|| real_path(path))
+}
