@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { PACKAGE_REFERENCE_REGISTRY_KEY_V1 as KEY } from "pi-belay/contracts/v1";
@@ -111,6 +111,21 @@ for (const order of ["before", "after"]) {
 		await pi.until(() => pi.notices().some((text) => /@shop\/guides@1.2.3 +references\/review\/ \(.md\)/.test(text)));
 	});
 }
+
+test("the owner package in the docs works as it is printed", async () => {
+	const page = readFileSync(join(ROOT, "docs/references.md"), "utf8");
+	const block = (language) => page.split(`\`\`\`${language}\n`)[1].split("```")[0];
+	const project = scratch({
+		"~/guides/package.json": block("json"),
+		"~/guides/index.js": block("js"),
+		"~/guides/references/review/policy.md": "Review twice.\n",
+	});
+	mkdirSync(project.path("~/guides/node_modules"));
+	symlinkSync(ROOT, project.path("~/guides/node_modules/pi-belay"));
+	const run = await runPi(project, { extensions: [ROOT, project.path("~/guides")], script: [call("policy.md")] });
+	assert.equal(run.toolResults[0].text, PUBLISHED);
+	assert.ok(page.includes(PUBLISHED));
+});
 
 test("a record written straight into the registry's layout is read, in a restricted session too", async () => {
 	const project = withOwner(`export default (pi) => pi.on("session_start", (_, ctx) => {

@@ -66,9 +66,14 @@ test("save_plan refuses a folder of plans that links elsewhere", async () => {
 	assert.deepEqual(readdirSync(project.path("src")), ["a"]);
 });
 
-test("the tools are inactive by default, can be turned off, and yield their names to another extension", async () => {
+test("the tools are inactive unless asked for, can be turned off, and yield their names to another extension", async () => {
 	const offered = ({ requests }) => requests[0].tools.map((tool) => tool.function.name);
 	assert.deepEqual(offered(await runPi(scratch(), {})), ["read", "bash", "edit", "write"]);
+	const added = {
+		settings: { defaultTools: ["+web_fetch", "+npm_info"] },
+		args: ["--tools", "+git_inspect,-npm_info"],
+	};
+	assert.deepEqual(offered(await runPi(scratch(), added)).slice(4), ["web_fetch", "git_inspect"]);
 	const off = scratch({ [`~/${POLICY}`]: { features: { research: false } } });
 	assert.deepEqual(offered(await runPi(off, calling("web_fetch", []))), ["read"]);
 	const project = scratch({

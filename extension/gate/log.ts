@@ -3,9 +3,9 @@ import { oneLine } from "../host/text.js";
 
 const MAX_KEPT = 30;
 
-/** A call's tool with its command or path. */
+/** A call's tool with its command, path or URL. */
 export function describeCall({ tool, input }: GatedCall): string {
-	const subject = [input.command, input.path].find((value) => typeof value === "string");
+	const subject = [input.command, input.path, input.url].find((value) => typeof value === "string");
 	return subject === undefined ? tool : `${tool} ${subject}`;
 }
 

@@ -43,6 +43,9 @@ async function git(call: ResearchCall<GitRequest>, args: string[], env: Record<s
 		signal: call.signal,
 	});
 	if (timedOut) throw new Error(`git took longer than ${TIMEOUT_SECONDS} s. Narrow the request.`);
-	if (exitCode !== 0) throw new Error(`git failed: ${oneLine(stderr, 500)}`);
-	return stdout;
+	if (exitCode === 0) return stdout;
+	// Git's warnings quote the files that its configuration names, which may be any. The cause comes last.
+	const lines = stderr.trim().split("\n");
+	const cause = lines.findLast((line) => line.startsWith("fatal: ")) ?? lines.at(-1) ?? "";
+	throw new Error(`git failed: ${oneLine(cause, 500)}`);
 }

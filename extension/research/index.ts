@@ -1,6 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
 import { messageOf, oneLine, printable } from "../host/text.js";
+import { isPiCli } from "../host/trust.js";
 import { type ResearchTool, TOOLS } from "./tools.js";
 
 /** The tools with which a session that has no shell can still find things out. Modes activate them. */
@@ -16,7 +17,7 @@ export function research(session: Session): void {
 		pi.registerTool({
 			...definition,
 			label: tool.name,
-			defaultActive: false,
+			defaultActive: isAskedFor(session, tool.name),
 			async execute(id, input, signal, _, ctx) {
 				const approved = asked.get(id) ?? [];
 				asked.delete(id);
@@ -55,4 +56,12 @@ export function research(session: Session): void {
 	session.checks.observers.push(({ id }, { kind }) => {
 		if (kind !== "approved") asked.delete(id);
 	});
+}
+
+/** Whether `defaultTools` or `--tools +name` turns a tool on. Pi applies them only to the tools that it has at start. */
+function isAskedFor({ pi, values }: Session, name: string): boolean {
+	const { tools = [], noBuiltinTools } = values.agent.parseArgs(isPiCli() ? process.argv.slice(2) : []);
+	const entries = [...((!noBuiltinTools && pi.getSettings().defaultTools) || []), ...tools];
+	const last = entries.findLast((entry) => [name, `+${name}`, `-${name}`].includes(entry));
+	return last !== undefined && !last.startsWith("-");
 }
