@@ -6,6 +6,7 @@ pub mod budget;
 pub mod classify;
 pub mod files;
 pub mod glove;
+pub mod graph;
 pub mod policy;
 pub mod process;
 pub mod references;
