@@ -7,6 +7,7 @@ import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
 import { research } from "./research/index.js";
 import { glove, sage } from "./sage/index.js";
+import { trail } from "./trail/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
@@ -17,6 +18,7 @@ const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	research,
 	references,
 	sage,
+	trail,
 ];
 
 /** Puts Belay into one of Pi's sessions. */

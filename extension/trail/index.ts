@@ -1,0 +1,24 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Session } from "../host/session.js";
+import { messageOf } from "../host/text.js";
+
+/** Trail's code graph as a tool, with its hooks. Without Trail it looks once, and does nothing more. */
+export function trail(session: Session): void {
+	let stop: (() => Promise<void>) | undefined;
+	session.pi.on("session_start", async (event, ctx) => {
+		try {
+			stop ??= await start(session, ctx, event.reason === "startup" || event.reason === "new" ? "startup" : "resume");
+		} catch (error) {
+			session.notices.once(ctx, `Trail could not start, so this session goes without it: ${messageOf(error)}`);
+		}
+	});
+	session.pi.on("session_shutdown", () => stop?.());
+}
+
+async function start(session: Session, ctx: ExtensionContext, source: "startup" | "resume") {
+	if (!(await session.isOn("trail", ctx))) return undefined;
+	const { findTrail } = await import("./find.js");
+	const { trusted } = await (await session.policy(ctx)).describe();
+	const install = findTrail(process.env, trusted ? ctx.cwd : undefined);
+	return install && (await import("./connect.js")).connect(session, ctx, install, source);
+}
