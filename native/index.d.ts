@@ -9,6 +9,16 @@
  */
 export declare const __napiBindingTarget: 'native' | 'wasm32-wasi' | 'wasm32-wasip1'
 
+/** The graph of one repository. It is parsed off the event loop, once for each change. */
+export declare class CodeGraph {
+  /** Tools' paths start at `cwd`. */
+  constructor(root: string, cwd: string, home: string)
+  /** A path as a tool spelled it, from the graph's root and with forward slashes. `null` if it lies outside. */
+  locate(spelled: string): string | null
+  /** What `wiring_file` says of `files`, or `null` if there is no graph. */
+  view(wiringFile: string, files: Array<string>, maxDependents: number): Promise<GraphView | null>
+}
+
 /** A way to ask for the wallet's status. */
 export declare class GloveChannel {
   /** Asks for the status. Only an outcome that takes over a millisecond comes as a promise. */
@@ -89,6 +99,16 @@ export interface Call {
   commandPieces?: Array<Buffer>
   /** Whether `command` is only the start of one that is past the size limit. */
   isTooLong?: boolean
+}
+
+/** A symbol or file that depends on another file. */
+export interface Dependent {
+  /** Such as `imports` or `calls`. */
+  relation: string
+  /** The symbol's name, or the file's base name. */
+  name: string
+  /** Its file. */
+  path: string
 }
 
 /** The policy as it stands. */
@@ -193,6 +213,28 @@ export interface GloveStatus {
   walletServerAlias: string
   /** The chains that the wallet may use. */
   allowedChainIds: Array<number>
+}
+
+/** An indexed file. */
+export interface GraphFile {
+  /** From the graph's root, with forward slashes. */
+  path: string
+  /** The first few of what depends on it. */
+  dependents: Array<Dependent>
+  /** How many there are in all. */
+  dependentCount: number
+}
+
+/** What the graph says of itself and of some files. */
+export interface GraphView {
+  /** Its files and symbols. */
+  nodeCount: number
+  /** The relations between them. */
+  edgeCount: number
+  /** The folders of the sub-projects. */
+  scopes: Array<string>
+  /** Those of the files asked for that are indexed. */
+  files: Array<GraphFile>
 }
 
 /** A setting or a rule. */

@@ -780,7 +780,8 @@ if (
   }
 }
 
-const { GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
+const { CodeGraph, GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
+export { CodeGraph }
 export { GloveChannel }
 export { Policy }
 export { ResearchConfig }
