@@ -31,6 +31,16 @@ test("ignoring a folder, or linking to it, does not make it regenerable", async 
 	assert.equal(await project.action("rm -rf dist vendor"), "allow");
 });
 
+test("a branch that is named like a file is a branch, packed or not", async () => {
+	const project = await judged({ "docs/a": "" });
+	assert.equal(await project.action("git checkout docs"), "ask");
+	project.git("commit", "-q", "--allow-empty", "-m", "start");
+	project.git("branch", "docs");
+	assert.equal(await project.action("git checkout docs"), "allow");
+	project.git("pack-refs", "--all");
+	assert.equal(await project.action("git checkout docs"), "allow");
+});
+
 test("the project, the home and their ancestors are never temp", async () => {
 	const project = await judged();
 	for (const target of [project.cwd, `${project.cwd}/src`, project.home, `${project.home}/../*`, "/tmp/../etc"]) {
@@ -114,6 +124,8 @@ test("a secret is seen under every spelling that Pi resolves, and through links 
 	for (const command of ["cat it’s", "cat it*", "cat certs/*"])
 		assert.equal(await project.action(command), "ask", command);
 	assert.deepEqual((await project.onFile("read", ".env.example")).secrets, []);
+	const grep = async (glob) => (await project.policy.evaluate({ tool: "grep", input: { pattern: "a", glob } })).action;
+	assert.deepEqual([await grep(".env"), await grep("**/.env*"), await grep("*.ts")], ["ask", "ask", "allow"]);
 });
 
 test("changing Belay's own files, or one that runs later, asks through any tool", async () => {

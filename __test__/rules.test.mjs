@@ -65,7 +65,7 @@ test("program and args match a parsed command, however it is wrapped or ordered"
 
 test("an allowing rule covers only the command that it matches, and a blocking one beats it", async () => {
 	const rules = [
-		{ when: { commandRegex: "^git push" }, action: "allow" },
+		{ when: { commandRegex: "^git push.*" }, action: "allow" },
 		{ when: { program: "git", args: "push --force" }, action: "block" },
 		{ when: { program: "npm", args: "run release" }, action: "allow" },
 		{ when: { program: "rm", path: "scratch/**" }, action: "allow" },

@@ -52,6 +52,8 @@ pub struct Call {
     pub command: Option<String>,
     /// Its `path` argument.
     pub path: Option<String>,
+    /// Its `glob` argument.
+    pub glob: Option<String>,
     /// A long `command`, as UTF-8 in pieces, in the place of that field.
     pub command_pieces: Option<Vec<Buffer>>,
     /// Whether `command` is only the start of one that is past the size limit.
@@ -59,10 +61,10 @@ pub struct Call {
 }
 
 impl From<Call> for policy::Call {
-    fn from(Call { tool, command, path, command_pieces, is_too_long }: Call) -> Self {
+    fn from(Call { tool, command, path, glob, command_pieces, is_too_long }: Call) -> Self {
         let joined = command_pieces.map(|pieces| pieces.iter().map(|piece| String::from_utf8_lossy(piece)).collect());
         let command = joined.or(command);
-        Self { tool, command, path, is_too_long: is_too_long.unwrap_or(false), explain: false }
+        Self { tool, command, path, glob, is_too_long: is_too_long.unwrap_or(false), explain: false }
     }
 }
 

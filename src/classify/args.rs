@@ -1,5 +1,6 @@
 //! A command's options and operands, split as the program itself would split them.
 
+use crate::files::wildcard;
 use crate::shell::{Command, Word};
 
 /// How a program reads its arguments.
@@ -116,7 +117,9 @@ impl<'a> Args<'a> {
             has_form
                 && (name == option.name || is_cut_short())
                 && value.is_none_or(|value| {
-                    option.value.as_ref().is_some_and(|given| given.text.eq_ignore_ascii_case(value))
+                    option.value.as_ref().is_some_and(|given| {
+                        given.text.eq_ignore_ascii_case(value) || wildcard::matches(value, &given.text)
+                    })
                 })
         };
         !option.name.is_empty() && spellings.contains(option.name) && spellings.split([' ', '|']).any(is_this)

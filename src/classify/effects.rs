@@ -73,8 +73,8 @@ pub struct Effects<'a> {
     pub runs_packages: bool,
     /// What a remembered approval covers, where that is not simply the arguments.
     pub identity: Option<Vec<Word>>,
-    /// What else an approval depends on, though the command does not name it.
-    pub setting: Option<String>,
+    /// The branch that it acts on without naming it.
+    pub branch: Option<String>,
 }
 
 impl<'a> Effects<'a> {
@@ -94,7 +94,7 @@ impl<'a> Effects<'a> {
             dry_run: false,
             runs_packages: parent.is_some_and(|parent| parent.runs_packages),
             identity: None,
-            setting: None,
+            branch: None,
         }
     }
 

@@ -29,8 +29,8 @@ pub struct Finding {
     pub touches: Vec<Touch>,
     /// What a remembered approval covers, where that is not simply its arguments.
     pub identity: Option<Vec<Word>>,
-    /// What else an approval depends on, though the command does not name it.
-    pub setting: Option<String>,
+    /// The branch that it acts on without naming it.
+    pub branch: Option<String>,
     pub(super) runs_packages: bool,
     pub(super) scripts: Vec<ProjectScript>,
 }
@@ -108,10 +108,9 @@ impl Finding {
                 effects.is(Category::Unknown);
             }
         }
-        let Effects { categories, why, opaque, nested, prints, identity, setting, runs_packages, scripts, .. } =
-            effects;
+        let Effects { categories, why, opaque, nested, prints, identity, branch, runs_packages, scripts, .. } = effects;
         (
-            Self { command, categories, why, opaque, touches, identity, setting, runs_packages, scripts },
+            Self { command, categories, why, opaque, touches, identity, branch, runs_packages, scripts },
             Sequel { runs: nested, prints },
         )
     }

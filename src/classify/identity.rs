@@ -1,12 +1,19 @@
 //! What a remembered approval covers.
 
-use super::{Finding, Touch, program_name, table};
+use super::args::Opt;
+use super::{Access, Finding, Touch, program_name, table};
 use crate::shell::{Origin, Stream, Word};
 
-/// Variables and options whose values are left out, since an identity is stored and shown.
-const CREDENTIAL_MARKS: &[&str] = &["PASS", "TOKEN", "SECRET", "PWD", "_KEY", "-KEY", "AUTH"];
+/// How the names of variables and options end whose values are left out, since an identity is stored and shown.
+const CREDENTIALS: &[&str] = &["PASSWORD", "PASS", "_PWD", "TOKEN", "_SECRET", "ACCESS_KEY", "API_KEY", "API-KEY"];
 /// Variables that change how a program talks, and not what it does.
 const COSMETIC_VARIABLES: &[&str] = &["CI", "DEBUG", "NO_COLOR", "FORCE_COLOR", "LANG", "LC_ALL", "TERM", "PAGER"];
+/// Programs, and subcommands, after which the same words may reach another host or branch.
+const REDIRECTING_PROGRAMS: &[&str] = &["source", ".", "eval", "kubectx", "kubens"];
+#[rustfmt::skip]
+const REDIRECTING_VERBS: &[&str] = &[
+    "use", "use-context", "set-context", "set", "select", "set-url", "switch", "checkout", "login", "link", "activate",
+];
 
 /// The commands that count as the same one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,55 +24,87 @@ pub struct Identity {
     pub is_exact: bool,
 }
 
-/// The identity of the last of `findings`, or of just its `touch`. The others are the commands before it.
-pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Identity {
-    let Some((finding, earlier)) = findings.split_last() else {
-        return Identity { text: String::new(), is_exact: false };
-    };
-    let command = &finding.command;
-    let program = program_name(command);
-    let mut parts = vec![Word::literal(&*program)];
-    if let Some(touch) = touch {
-        let paths = touch.real.iter().map(|spot| spot.spelled().to_string_lossy().into_owned());
-        let paths = paths.collect::<Vec<_>>().join(" or ");
-        parts.extend((touch.access == super::Access::DeleteTree).then(|| Word::literal("-r")));
-        let is_known = touch.word.origin == Origin::Wildcard || touch.real.iter().all(|spot| spot.wild.is_empty());
-        let is_known = command.host.is_some() || (is_known && !paths.contains("**"));
-        parts.push(if touch.word.is_computed() || !is_known {
-            Word::computed(&touch.word.text)
-        } else {
-            Word::glob(&paths)
-        });
-    } else {
-        parts.extend(finding.identity.clone().unwrap_or_else(|| arguments(finding, &program)));
-        let variables = command.exported.iter().chain(&command.assignments);
-        let variables =
-            variables.filter(|(name, _)| !is_credential(name) && !COSMETIC_VARIABLES.contains(&name.as_str()));
-        parts.splice(0..0, variables.map(|(name, value)| prefixed(&format!("{name}="), value)));
-    }
-    let mut is_exact = !parts.iter().any(Word::is_computed) && finding.opaque.is_none();
-    let mut text = parts.iter().map(|part| without_password(part.quoted())).collect::<Vec<_>>().join(" ");
-    if touch.is_none() {
-        text.extend(finding.setting.iter().map(|setting| format!(" {setting}")));
-        // A sourced file, or a change of context, may point the same words at another host.
-        let sets_scene =
-            |other: &&Finding| {
-                matches!(&*program_name(&other.command), "source" | "." | "kubectx" | "kubens")
-                    || other.command.words.iter().any(|word| {
-                        matches!(&*word.text, "use-context" | "workspace" | "set-url" | "switch" | "checkout")
-                    })
-            };
-        earlier.iter().filter(sets_scene).for_each(|other| text += &format!(" after {}", other.text()));
-        for folder in command.folders.iter().filter(|_| command.host.is_none()) {
-            is_exact &= folder.wild.is_empty();
-            text += &format!(" in {}", folder.spelled().display());
+impl Identity {
+    fn add(&mut self, label: &str, words: &[Word]) {
+        self.is_exact &= !words.iter().any(Word::is_computed);
+        let label = (!label.is_empty() && !words.is_empty()).then(|| label.to_owned());
+        for part in label.into_iter().chain(words.iter().map(|word| without_password(word.quoted()))) {
+            self.text += if self.text.is_empty() { "" } else { " " };
+            self.text += &part;
         }
     }
-    if let Some(host) = &command.host {
-        is_exact &= !host.contains(['$', '`', '{']);
-        text += &format!(" on {host}");
+}
+
+/// The identity of the last of `findings`, or of just its `touch`. The others are the commands before it.
+pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Option<Identity> {
+    let (finding, earlier) = findings.split_last()?;
+    let command = &finding.command;
+    let program = program_name(command);
+    let mut identity = Identity { text: String::new(), is_exact: finding.opaque.is_none() };
+    if let Some(touch) = touch.filter(|_| program == "rm") {
+        identity.add("", &[Word::literal("rm")]);
+        identity.add("", (touch.access == Access::DeleteTree).then(|| Word::literal("-r")).as_slice());
+        identity.add("", &[target(touch, command.host.is_some())]);
+    } else {
+        identity.add("", &variables(command.exported.iter().chain(&command.assignments)));
+        identity.add("", &[Word::literal(&*program)]);
+        identity.add("", &finding.identity.clone().unwrap_or_else(|| arguments(finding, &program)));
+        identity.add("for", touch.map(|touch| target(touch, command.host.is_some())).as_slice());
+        identity.add("from", finding.branch.as_ref().map(Word::literal).as_slice());
+        let mut inner = finding;
+        while let Some(outer) = inner.command.parent.and_then(|parent| earlier.get(parent)) {
+            identity.add("under", wrapper_words(outer, inner));
+            inner = outer;
+        }
+        earlier.iter().for_each(|other| identity.add("after", &redirecting_words(other)));
+        for folder in command.folders.iter().filter(|_| command.host.is_none()) {
+            let path = folder.spelled().to_string_lossy().into_owned();
+            identity.add("in", &[if folder.wild.is_empty() { Word::literal(path) } else { Word::computed(path) }]);
+        }
     }
-    Identity { text, is_exact }
+    if let Some(host) = command.host.as_deref() {
+        identity.add("on", &[if host.contains(['$', '`', '{']) { Word::computed(host) } else { Word::literal(host) }]);
+    }
+    Some(identity)
+}
+
+fn target(touch: &Touch, is_remote: bool) -> Word {
+    let paths: Vec<_> = touch.real.iter().map(|spot| spot.spelled().to_string_lossy().into_owned()).collect();
+    let paths = paths.join(" or ");
+    let has_own_wildcards = touch.word.origin == Origin::Wildcard || touch.real.iter().all(|spot| spot.wild.is_empty());
+    let is_known = is_remote || (has_own_wildcards && !paths.contains("**"));
+    if is_known && !touch.word.is_computed() { Word::glob(&paths) } else { Word::computed(&touch.word.text) }
+}
+
+fn variables<'a>(all: impl Iterator<Item = &'a (String, Word)>) -> Vec<Word> {
+    let telling = all.filter(|(name, _)| !is_credential(name) && !COSMETIC_VARIABLES.contains(&name.as_str()));
+    telling.map(|(name, value)| prefixed(&format!("{name}="), value)).collect()
+}
+
+/// The words of a wrapper that may change whom `inner` talks to, as `dotenv -e .env.production` does and `time` does not.
+fn wrapper_words<'a>(outer: &'a Finding, inner: &Finding) -> &'a [Word] {
+    let name = inner.command.words.first().map(|word| &word.text);
+    let words = &outer.command.words;
+    let own = &words[..words.iter().take_while(|word| Some(&word.text) != name && !word.text.contains(' ')).count()];
+    let sets_environment =
+        own.iter().any(|word| word.text.starts_with("--env") || matches!(&*word.text, "-u" | "--user" | "-e"));
+    if sets_environment || !outer.categories.only_reads() { own } else { &[] }
+}
+
+/// The words of an earlier command, if it may point a later one at another host or branch.
+fn redirecting_words(other: &Finding) -> Vec<Word> {
+    let command = &other.command;
+    let has_verb = command.words.iter().skip(1).take(4).any(|word| REDIRECTING_VERBS.contains(&word.text.as_str()));
+    match &*program_name(command) {
+        "" | "export" | "declare" => {
+            let computed = command.words.iter().filter(|word| word.is_computed()).cloned();
+            variables(command.assignments.iter()).into_iter().chain(computed).collect()
+        }
+        program if REDIRECTING_PROGRAMS.contains(&program) || (has_verb && !other.categories.only_reads()) => {
+            command.words.clone()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn arguments(finding: &Finding, program: &str) -> Vec<Word> {
@@ -81,7 +120,7 @@ fn arguments(finding: &Finding, program: &str) -> Vec<Word> {
 }
 
 /// An option and its value as one word.
-pub(super) fn option_word(option: &super::args::Opt) -> Word {
+pub(super) fn option_word(option: &Opt) -> Word {
     let name = format!("{}{}", if option.is_long { "--" } else { "-" }, option.name);
     match option.value.as_ref().filter(|_| !is_credential(&name)) {
         Some(value) => prefixed(&(name + "="), value),
@@ -97,7 +136,7 @@ fn prefixed(prefix: &str, value: &Word) -> Word {
 
 fn is_credential(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    CREDENTIAL_MARKS.iter().any(|mark| name.contains(mark))
+    CREDENTIALS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Drops the password from `scheme://user:password@host`.

@@ -118,7 +118,7 @@ pub struct Site {
 
 impl Site {
     /// Whether `spot` names a secret, or has a wildcard that is meant to.
-    pub(super) fn may_be_secret(&self, spot: &Spot, matches_dotfiles: bool) -> bool {
+    pub fn may_be_secret(&self, spot: &Spot, matches_dotfiles: bool) -> bool {
         let Some(last) = spot.wild.last() else { return self.secrets.contains(&spot.base) };
         let spelled = spot.spelled();
         let is_aimed = |name: &&&str| match name.starts_with('.') {

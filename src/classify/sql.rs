@@ -38,11 +38,8 @@ const WRITING_FUNCTIONS: &[&str] =
 const LOADING: &[&str] = &["\\i", "\\ir", "\\include", "\\gexec", "\\.", ".read", ".import", ".restore"];
 /// A client's own commands that run the rest of their line in a shell.
 const SHELLING: &[&str] = &["\\!", ".shell", ".system"];
-/// Words between a verb and the name of what it acts on.
-const FILLERS: &[&str] = &[
-    "INTO", "FROM", "TABLE", "IF", "NOT", "EXISTS", "OR", "REPLACE", "UNIQUE", "INDEX", "DATABASE", "SCHEMA", "VIEW",
-    "ONLY",
-];
+/// Words after which a statement says which rows, and no longer which table.
+const ROW_CLAUSES: &[&str] = &["SET", "WHERE", "VALUES", "SELECT", "RETURNING", "("];
 
 /// What a piece of SQL does.
 #[derive(Debug, Default, PartialEq)]
@@ -51,6 +48,16 @@ pub struct Summary {
     pub changes: Vec<String>,
     /// Commands that the client hands to a shell.
     pub shell_commands: Vec<String>,
+    /// Statements that move to another database or schema.
+    pub connections: Vec<String>,
+}
+
+impl Summary {
+    fn end_statement(&mut self, words: &[String]) {
+        let moves = words.iter().take(2).any(|word| matches!(word.as_str(), "USE" | "SEARCH_PATH"));
+        self.connections.extend(moves.then(|| words.join(" ")));
+        self.changes.extend(change(words));
+    }
 }
 
 pub fn summarise(sql: &str) -> Summary {
@@ -74,19 +81,25 @@ fn read(sql: &str, backslash_escapes: bool, summary: &mut Summary) {
             '/' if rest.starts_with("/*") && !rest.starts_with("/*!") => past(rest, 2, "*/"),
             '\'' => quoted_length(rest, backslash_escapes),
             '\\' | '.' if first == '\\' || words.is_empty() => {
-                let line = &rest[..past(rest, 0, "\n")];
-                let (name, argument) = line.trim_end().split_once(' ').unwrap_or((line.trim_end(), ""));
-                let copies_in = name == "\\copy" && !argument.to_ascii_uppercase().contains(" TO ");
-                if LOADING.contains(&name) || copies_in {
+                let name = &rest[..rest[1..].find([' ', '\n', ';', '\\']).map_or(rest.len(), |at| at + 1)];
+                let ends: &[char] = if SHELLING.contains(&name) { &['\n'] } else { &['\n', ';', '\\'] };
+                // `\G` and `\g` end a statement, and the next may follow on the same line.
+                let takes_line = !name.eq_ignore_ascii_case("\\g");
+                let length =
+                    if takes_line { rest[name.len()..].find(ends).unwrap_or(rest.len() - name.len()) } else { 0 };
+                let (line, argument) = (&rest[..name.len() + length], &rest[name.len()..name.len() + length]);
+                summary.end_statement(&std::mem::take(&mut words));
+                if LOADING.contains(&name) || (name == "\\copy" && !argument.to_ascii_uppercase().contains(" TO ")) {
                     summary.changes.push(line.trim_end().to_owned());
                 } else if SHELLING.contains(&name) {
                     summary.shell_commands.push(argument.to_owned());
+                } else if matches!(name, "\\c" | "\\connect" | "\\u" | ".open") {
+                    summary.connections.push(line.trim_end().to_owned());
                 }
-                summary.changes.extend(change(&std::mem::take(&mut words)));
-                line.find(';').filter(|_| !SHELLING.contains(&name)).unwrap_or(line.len())
+                line.len()
             }
             ';' => {
-                summary.changes.extend(change(&std::mem::take(&mut words)));
+                summary.end_statement(&std::mem::take(&mut words));
                 1
             }
             '"' | '`' => {
@@ -107,7 +120,7 @@ fn read(sql: &str, backslash_escapes: bool, summary: &mut Summary) {
         };
         rest = &rest[length..];
     }
-    summary.changes.extend(change(&words));
+    summary.end_statement(&words);
 }
 
 fn quoted_length(text: &str, backslash_escapes: bool) -> usize {
@@ -139,8 +152,9 @@ fn change(words: &[String]) -> Option<String> {
         _ if READING.contains(&verb) => inner?,
         _ => 0,
     };
-    let fillers = words[start + 1..].iter().take_while(|word| FILLERS.contains(&word.as_str())).count();
-    let head = words[start..words.len().min(start + fillers + 2)].join(" ");
+    let changes_rows = matches!(words[start].as_str(), "INSERT" | "UPDATE" | "DELETE");
+    let head = words[start..].iter().take_while(|word| !changes_rows || !ROW_CLAUSES.contains(&word.as_str()));
+    let head = head.map(String::as_str).collect::<Vec<_>>().join(" ");
     let changes_every_row = matches!(words[start].as_str(), "DELETE" | "UPDATE") && !has("WHERE");
     Some(if changes_every_row { head + " (every row)" } else { head })
 }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Spot, read_text};
+use crate::budget::Budget;
 
 const MAX_POINTER_BYTES: u64 = 4096;
+const MAX_PACKED_BYTES: u64 = 16 << 20;
 
 /// The top of the work tree that holds `path`.
 pub fn work_tree(path: &Path) -> Option<&Path> {
@@ -23,6 +25,18 @@ pub fn git_dir(work_tree: &Path) -> PathBuf {
 pub fn current_branch(work_tree: &Path) -> Option<String> {
     let head = read_text(&git_dir(work_tree).join("HEAD"), MAX_POINTER_BYTES).ok()??;
     Some(head.trim().trim_start_matches("ref: refs/heads/").to_owned())
+}
+
+/// Whether `name` is a branch, a tag or one of origin's branches in `work_tree`.
+pub fn has_ref(work_tree: &Path, name: &str, budget: &Budget) -> bool {
+    let own = git_dir(work_tree);
+    let common = read_text(&own.join("commondir"), MAX_POINTER_BYTES).ok().flatten();
+    let folder = common.map_or(own.clone(), |common| own.join(common.trim()));
+    let refs = ["heads", "tags", "remotes/origin"].map(|kind| format!("refs/{kind}/{name}"));
+    let packed =
+        || budget.allows_slow_work().then(|| read_text(&folder.join("packed-refs"), MAX_PACKED_BYTES).ok()?)?;
+    refs.iter().any(|path| folder.join(path).is_file())
+        || packed().is_some_and(|packed| refs.iter().any(|path| packed.contains(&format!(" {path}\n"))))
 }
 
 /// Whether the repository at `work_tree` tracks a file at or under `spot`. An unreadable index counts as yes.

@@ -14,6 +14,8 @@ pub struct Call {
     pub command: Option<String>,
     /// Its `path` argument, if that is text.
     pub path: Option<String>,
+    /// The `glob` argument of `grep`.
+    pub glob: Option<String>,
     /// Whether `command` is only the start of one that is past the size limit.
     pub is_too_long: bool,
     /// Whether the ruling should list each command that was found.

@@ -9,6 +9,7 @@ use fancy_regex::{Regex, RegexBuilder, RegexInput};
 const TIME: Duration = Duration::from_millis(100);
 /// One step of backtracking can scan the whole text, so the steps allowed at each position shrink as the text grows.
 const WORK: usize = 1 << 28;
+const MAX_COMPILED_BYTES: usize = 1 << 20;
 const SHORT_TEXT: usize = 1024;
 
 /// The pattern ran past its budget, so nobody knows whether it matches.
@@ -19,12 +20,16 @@ pub struct OverBudget;
 pub struct CommandRegex {
     pattern: String,
     for_short_text: Regex,
+    /// Whether it has `.` or a negated class, which can match the operator between two commands.
+    pub has_wildcard: bool,
 }
 
 impl CommandRegex {
     pub fn new(javascript: &str) -> Result<Self> {
         let pattern = translate(javascript);
-        Ok(Self { for_short_text: compile(&pattern, SHORT_TEXT)?, pattern })
+        let unescaped = javascript.replace(r"\\", "").replace(r"\.", "").replace("[.]", "");
+        let has_wildcard = [".", "[^", r"\S", r"\W", r"\D"].iter().any(|wildcard| unescaped.contains(wildcard));
+        Ok(Self { for_short_text: compile(&pattern, SHORT_TEXT)?, pattern, has_wildcard })
     }
 
     /// Where it first matches. The engine has no clock, so it is run from one position at a time.
@@ -50,7 +55,10 @@ impl CommandRegex {
 }
 
 fn compile(pattern: &str, text_length: usize) -> Result<Regex> {
-    Ok(RegexBuilder::new(pattern).backtrack_limit((WORK / text_length).max(256)).build()?)
+    Ok(RegexBuilder::new(pattern)
+        .delegate_size_limit(MAX_COMPILED_BYTES)
+        .backtrack_limit((WORK / text_length).max(256))
+        .build()?)
 }
 
 /// Escapes what is plain text to JavaScript and syntax to the engine.
@@ -65,8 +73,15 @@ fn translate(javascript: &str) -> String {
                 Some(plain @ ('<' | '>' | 'A' | 'z' | 'Z' | 'h' | 'H' | 'e' | 'a' | 'K' | 'G' | 'R')) => {
                     pattern.push(plain)
                 }
-                Some(class @ ('w' | 'd' | 's' | 'W' | 'D' | 'S')) if in_class && characters.peek() == Some(&'-') => {
-                    pattern.extend(['\\', class, '\\']);
+                Some(class @ ('w' | 'd' | 's' | 'W' | 'D' | 'S')) => {
+                    // JavaScript's letters and digits are ASCII.
+                    pattern += &match (class, in_class) {
+                        ('w', true) => "0-9A-Za-z_".to_owned(),
+                        ('w', false) => "[0-9A-Za-z_]".to_owned(),
+                        ('d', false) => "[0-9]".to_owned(),
+                        _ => format!("\\{class}"),
+                    };
+                    pattern.extend((in_class && characters.peek() == Some(&'-')).then_some('\\'));
                 }
                 escaped => pattern.extend(std::iter::once('\\').chain(escaped)),
             },

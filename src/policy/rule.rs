@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::regex::{CommandRegex, OverBudget};
@@ -11,6 +11,9 @@ use super::{Action, Profile, schema};
 use crate::budget::Budget;
 use crate::classify::{self, Finding, PathSet, Pattern, Site, program_name};
 use crate::files::wildcard;
+
+/// Why a file is refused whose rules use up the time for loading.
+pub const TOO_SLOW: &str = "the rules up to here take over 2 seconds to compile and check.";
 
 /// A rule as it is written, after any amendments.
 #[derive(Clone, Debug)]
@@ -95,16 +98,21 @@ impl Rule {
     }
 
     /// Fails if one of the rule's own examples is judged otherwise than it says.
-    pub(super) fn check_examples(&self, draft: &Draft, site: &Site) -> Result<()> {
+    pub(super) fn check_examples(&self, draft: &Draft, site: &Site, budget: &Budget) -> Result<()> {
         for (key, expected, failure) in [("match", true, "does not match"), ("noMatch", false, "matches")] {
             for example in texts(&draft.value["examples"][key]) {
                 let matches = if self.is_about_commands() {
-                    let findings = classify::analyse(example, site, &Budget::full()).findings;
+                    let findings = classify::analyse(example, site, budget).findings;
                     let in_text = self.is_regex_alone() && self.regex_matches(example).unwrap_or(false);
-                    in_text || findings.iter().any(|finding| self.fits_command(finding).unwrap_or(false))
+                    in_text
+                        || findings
+                            .iter()
+                            .take_while(|_| budget.remains())
+                            .any(|finding| self.fits_command(finding).unwrap_or(false))
                 } else {
                     self.fits_path(&crate::files::resolve_tool_path(example, &draft.folder, &site.places.home))
                 };
+                ensure!(budget.remains(), TOO_SLOW);
                 if matches != expected {
                     bail!("it {failure} its example {example:?}.");
                 }
@@ -119,6 +127,11 @@ impl Rule {
 
     pub(super) fn names_a_command(&self) -> bool {
         !self.programs.is_empty() || self.args.is_some()
+    }
+
+    /// Whether its pattern may allow several commands at once. One with a wildcard would allow whatever that swallows.
+    pub(super) fn allows_whole_lines(&self) -> bool {
+        self.ground.action == Action::Allow && self.regex.as_ref().is_some_and(|regex| !regex.has_wildcard)
     }
 
     pub(super) fn is_regex_alone(&self) -> bool {

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::document::Document;
 use super::layers::Setup;
-use super::rule::{Draft, Rule};
+use super::rule::{Draft, Rule, TOO_SLOW};
 use super::settings::{Ground, Settings, texts};
 use super::{Action, Profile};
+use crate::budget::Budget;
 use crate::classify::{Category, PathSet, Regenerable, Site};
 use crate::files::real_path;
 
@@ -67,10 +69,12 @@ impl Rulebook {
                 .collect(),
         };
         let newest = documents.last().map(|last| last.layer.file.to_string_lossy());
+        let budget = Budget::lasting(Duration::from_secs(2));
         let compile = |draft: Draft| {
             let rule = Rule::compile(&draft, &site).and_then(|rule| {
                 let is_new = newest.as_ref().is_some_and(|file| draft.source.starts_with(&**file));
-                if is_new { rule.check_examples(&draft, &site).map(|()| rule) } else { Ok(rule) }
+                ensure!(!is_new || budget.remains(), TOO_SLOW);
+                if is_new { rule.check_examples(&draft, &site, &budget).map(|()| rule) } else { Ok(rule) }
             });
             rule.with_context(|| format!("{}: rule {}", draft.source, draft.value["id"]))
         };
@@ -185,7 +189,7 @@ mod tests {
         let book = Rulebook::compile(&[], &setup).unwrap();
         for (draft, rule) in drafts(&[], &setup).unwrap().iter().zip(&book.rules) {
             assert!(!texts(&draft.value["examples"]["match"]).is_empty(), "{}", rule.ground.rule);
-            rule.check_examples(draft, &book.site).unwrap();
+            rule.check_examples(draft, &book.site, &Budget::lasting(Duration::from_secs(60))).unwrap();
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The built-in commands that change what is known of the shell.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::state::{ARGUMENTS, Start, State};
-use super::{Command, Word};
+use super::{Command, FRESH_TEMP_NAME, Word};
 use crate::files::Spot;
 
 const MAX_MADE_FOLDERS: usize = 64;
@@ -25,6 +26,7 @@ pub fn prints_nothing(words: &[Word]) -> bool {
 
 /// Applies `command` to `state`. `made` holds the folders that the script has made so far.
 pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: Start) {
+    state.cannot_fail = only_prepares_temp(command, start);
     let Some((name, arguments)) = command.words.split_first() else { return };
     let is_option = |word: &&Word| word.text.len() > 1 && word.text.starts_with('-');
     let has_option = |letters: &[char]| arguments.iter().filter(is_option).any(|word| word.text.contains(letters));
@@ -72,6 +74,24 @@ pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: 
     }
 }
 
+/// `mkdir -p /tmp/a`, `rm -rf /tmp/a` or `a=$(mktemp -d)`, which open many a script with `&&`.
+fn only_prepares_temp(command: &Command, start: Start) -> bool {
+    let is_temp = |word: &Word| {
+        word.text.starts_with("/tmp/") || start.tmpdir.is_some_and(|temp| Path::new(&word.text).starts_with(temp))
+    };
+    match (&command.words[..], &command.assignments[..]) {
+        ([], [(_, value)]) => is_fresh(value),
+        ([name, option, paths @ ..], _) => {
+            matches!((&*name.text, &*option.text), ("mkdir", "-p") | ("rm", "-rf")) && paths.iter().all(is_temp)
+        }
+        _ => false,
+    }
+}
+
+fn is_fresh(path: &Word) -> bool {
+    path.patterns().iter().all(|pattern| pattern.ends_with(FRESH_TEMP_NAME))
+}
+
 fn change_folder(target: &Word, state: &mut State, made: &[Spot]) {
     let folders: Rc<[Spot]> = match target.text.as_str() {
         "-" => state.previous_folders.clone().unwrap_or_else(|| [Spot::anywhere()].into()),
@@ -80,10 +100,12 @@ fn change_folder(target: &Word, state: &mut State, made: &[Spot]) {
             .unwrap_or(vec![Spot::anywhere()])
             .into(),
     };
-    let exists = |folder: &Spot| made.contains(folder) || folder.path().is_some_and(std::path::Path::is_dir);
+    let exists = |folder: &Spot| made.contains(folder) || folder.path().is_some_and(Path::is_dir);
     let before = std::mem::replace(&mut state.folders, folders);
-    let is_fresh_temp = target.patterns().iter().all(|pattern| pattern.ends_with(super::FRESH_TEMP_NAME));
+    let is_fresh_temp = is_fresh(target);
     state.folders_on_failure = (!is_fresh_temp && !state.folders.iter().all(exists)).then(|| before.clone());
+    state.cannot_fail = state.folders_on_failure.is_none()
+        && (is_fresh_temp || state.folders.iter().all(|folder| made.contains(folder)));
     state.previous_folders = Some(before);
 }
 

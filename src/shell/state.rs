@@ -43,6 +43,8 @@ pub struct State {
     pub variables: Rc<BTreeMap<String, Variable>>,
     /// `set -e`
     pub exits_on_failure: bool,
+    /// Whether the last command is one that is taken to succeed, such as making a temp folder.
+    pub cannot_fail: bool,
     /// Whether `exit` or `return` came before this point.
     pub unreachable: bool,
 }
@@ -55,6 +57,7 @@ impl State {
             previous_folders: None,
             variables: Rc::default(),
             exits_on_failure: false,
+            cannot_fail: false,
             unreachable: false,
         }
     }
@@ -91,7 +94,8 @@ impl State {
 
     /// The state if the last command failed.
     pub fn failed(&self) -> Self {
-        Self { folders: self.folders_on_failure.clone().unwrap_or(self.folders.clone()), ..self.succeeded() }
+        let folders = self.folders_on_failure.clone().unwrap_or(self.folders.clone());
+        Self { folders, unreachable: self.unreachable || self.cannot_fail, ..self.succeeded() }
     }
 
     /// Goes on whatever the last command's status was.
@@ -114,6 +118,7 @@ impl State {
         }
         self.folders = either_folder(&self.folders, &other.folders);
         self.previous_folders.take_if(|previous| other.previous_folders.as_ref() != Some(previous));
+        self.cannot_fail &= other.cannot_fail;
         self.exits_on_failure &= other.exits_on_failure;
         if Rc::ptr_eq(&self.variables, &other.variables) {
             return;

@@ -83,6 +83,13 @@ impl<'a> Program<'a> {
             self.variables.remove(name);
         }
         let has_parentheses = next(1) == Some(&Token::Mark('('));
+        // `map(os.remove, names)`
+        if self.lists
+            && next(1) == Some(&Token::Mark(','))
+            && matches!(self.call(at, name), Some(Does::File(Access::Delete | Access::DeleteTree)))
+        {
+            effects.deletes(&Word::supplied(Vec::new()), false);
+        }
         let is_key = matches!(next(1), Some(Token::Mark(':' | '=' | ']' | ',')));
         if !has_parentheses && (is_key || !matches!(self.language, Ruby | Perl)) {
             return None;

@@ -2,7 +2,7 @@
 
 use super::calls::Program;
 use super::lexer::Token;
-use crate::shell::Word;
+use crate::shell::{FRESH_TEMP_NAME, Word};
 
 /// How many tokens of a call's arguments are read.
 const MAX_ARGUMENT_TOKENS: usize = 256;
@@ -46,7 +46,15 @@ impl<'a> Program<'a> {
             match token {
                 Token::Text(text) => word.append(text),
                 Token::Name(name) if PATH_MAKERS.contains(name) && next == Some(&Token::Mark('(')) => {}
-                Token::Name("os" | "path" | "pathlib" | "File" | "Pathname") if next == Some(&Token::Mark('.')) => {}
+                Token::Name("mkdtemp" | "mkdtempSync" | "mktmpdir") if !tokens.contains(&Token::Name("dir")) => {
+                    return Word::literal(format!("/tmp/{FRESH_TEMP_NAME}"));
+                }
+                Token::Name("tmpdir" | "gettempdir") if next == Some(&Token::Mark('(')) => {
+                    word.append(&Word::literal("/tmp"))
+                }
+                Token::Name("home" | "homedir") if next == Some(&Token::Mark('(')) => word.append(&Word::literal("~")),
+                Token::Name("os" | "fs" | "path" | "pathlib" | "Path" | "tempfile" | "File" | "Pathname")
+                    if next == Some(&Token::Mark('.')) => {}
                 Token::Name(name) if self.variables.get(name).is_some_and(|it| it.len() == 1) => {
                     word.append(&self.variables[name][0])
                 }

@@ -30,6 +30,7 @@ pub const TOOLS: &[Tool] = &[
         hook("", by_verb),
     ]).dry_run("--what-if --validate-only").values("-g -n -o -l --project --region --zone --account --format --filter --resource-group \
         --name --output --query --subscription --location --command"),
+    tool("mc", &[teardown("rm|rb", DELETES_OBJECTS), teardown("mirror --remove", DELETES_OBJECTS)]),
     tool("func", &[deploy("azure * publish", CHANGES)]),
     tool("gsutil s3cmd", &[
         teardown("rm|rb|del", DELETES_OBJECTS), teardown("rsync|sync -d|--delete-removed !-n", DELETES_OBJECTS),

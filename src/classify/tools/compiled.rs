@@ -1,7 +1,7 @@
 //! Rust, Go, Java, .NET and C, and the task runners that any project may use.
 
 use super::prelude::*;
-use crate::classify::tasks;
+use crate::classify::{table, tasks};
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -13,7 +13,7 @@ pub const TOOLS: &[Tool] = &[
         build("tree|metadata"), read("pkgid|locate-project"), read("-V $"), network("search|info|audit|outdated"),
         hook("sqlx|tauri|shuttle", |args, effects| effects.runs(Nested::words(&args.command.words[1..]))),
         other("watch").then(|args, effects| args.values("-s --shell").for_each(|line| effects.runs(Nested::script(line.clone())))),
-        hook("make|xtask", tasks::each_by_name),
+        deploy("workspaces|ws|lambda publish|deploy", PUBLISHES), hook("make|xtask", tasks::each_by_name),
     ]).values("-p -C -Z -j -s --package --manifest-path --features --target --config --bin --shell --token --registry"),
     tool("rustup", &[
         wraps("run").wrapping_after(1), read("show|which"), read("* list"), install("install|update"), install("* add|install|remove|uninstall"),
@@ -21,7 +21,7 @@ pub const TOOLS: &[Tool] = &[
     tool("rustc", &[read("-V|--print $"), build("")]).values("--print"),
     tool("go", &[
         build("build|test|vet|fmt|generate|clean|fix"), install("get|install"), install("mod download|tidy|vendor"),
-        other("env -w|-u"), read("env|list|doc"), read("mod graph|why|verify"),
+        other("run|tool").wrapping_after(0).then(go_run), other("env -w|-u"), read("env|list|doc"), read("mod graph|why|verify"),
     ]).single_dash().values("-C -o -run -tags -ldflags -exec").runs("-exec").always(|args, effects| in_folder(args, "-C", effects)),
     tool("gofmt goimports gofumpt", &[build("-w").then(writes_operands), build("")]).single_dash(),
     tool("wails tauri", &[build("build|generate"), install("add")]),
@@ -61,4 +61,12 @@ pub const TOOLS: &[Tool] = &[
 fn without_toolchain(args: &Args, effects: &mut Effects) {
     let words = &args.command.words;
     effects.runs(Nested::words([&words[..1], words.get(2..).unwrap_or_default()].concat()));
+}
+
+/// `go run example.com/tool/cmd/name@version` runs the program `name`.
+fn go_run(args: &Args, effects: &mut Effects) {
+    let name = args.text(0).split('@').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    if !args.text(0).starts_with('.') && table::find(name).is_some() {
+        effects.runs(Nested::words([&[Word::literal(name)], args.words_from(1)].concat()));
+    }
 }

@@ -1,5 +1,7 @@
 //! Containers, Kubernetes and virtual machines.
 
+use std::rc::Rc;
+
 use super::prelude::*;
 use crate::classify::identity::option_word;
 use crate::classify::table::Row;
@@ -32,11 +34,12 @@ pub const TOOLS: &[Tool] = &[
         destructive("container prune", DELETES_CONTAINERS),
         hook("rm", remove), hook("container rm|remove", remove),
         deploy("push", PUSHES_IMAGE), deploy("image|manifest push", PUSHES_IMAGE), deploy(".. build|bake --push", PUSHES_IMAGE),
+        deploy(".. build --output=*type=registry*|--output=*push=true*|-o=*type=registry*|-o=*push=true*", PUSHES_IMAGE),
         deploy("stack deploy|up", CHANGES_CLUSTER), deploy("service create|update|scale|rollback", CHANGES_CLUSTER),
         teardown("stack|service rm|remove|down", DELETES_FROM_CLUSTER), teardown("swarm leave", DELETES_FROM_CLUSTER),
         build("build|bud"), build("buildx|image build|bake"), network("pull|login|search"),
         read("ps|images|logs|inspect|info|top|stats|port|history|diff"), read("* ls|list|ps|inspect|logs|df|info|show"),
-    ]).global_values("-H -c -l").values("--host --context --config --log-level --filter --format"),
+    ]).global_values("-H -c -l").values("-o --output --host --context --config --log-level --filter --format"),
     tool("docker-compose podman-compose", COMPOSE)
         .global_values("-f")
         .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index"),
@@ -66,7 +69,8 @@ pub const TOOLS: &[Tool] = &[
         teardown(".. delete|uninstall", DELETES_FROM_CLUSTER), deploy(".. sync|rollback|create|set|reconcile|bootstrap|install|suspend|resume", CHANGES_CLUSTER), network(""),
     ]),
     tool("eksctl kops", &[teardown("delete", DELETES_FROM_CLUSTER), deploy("create|upgrade|scale|update|rolling-update", CHANGES_CLUSTER), network("")]),
-    tool("kind minikube k3d colima limactl multipass vagrant virsh lxc incus", &[
+    tool("kind minikube k3d k3s microk8s colima limactl multipass vagrant virsh lxc incus", &[
+        hook("kubectl", |args, effects| hand_over(args, "kubectl", &["kubectl"], effects)),
         destructive(".. delete|destroy|undefine|vol-delete|purge", "deletes a machine or a cluster with the data in it"),
         other("ssh").then(|args, effects| args.values("-c").for_each(|line| effects.runs(Nested { host: Some(args.program.to_owned()), ..Nested::script(line.clone()) }))),
     ]).values("-c"),
@@ -93,7 +97,10 @@ fn hand_over(args: &Args, program: &str, subcommands: &[&str], effects: &mut Eff
     global
         .iter_mut()
         .for_each(|option| option.text = option.text.replace("-H=", "--host=").replace("-c=", "--context="));
-    effects.runs(Nested::words([&[Word::literal(program)], &global[..], &words[at + 1..]].concat()));
+    effects.runs(Nested::words(
+        [&[Word::literal(program)], &global[..], &words[at + 1 + usize::from(args.separator == Some(at + 1))..]]
+            .concat(),
+    ));
 }
 
 fn compose(args: &Args, effects: &mut Effects) {
@@ -110,8 +117,33 @@ fn in_container(args: &Args, effects: &mut Effects) {
     let host = format!("container {}{}", args.text(0), engine(args));
     // What starts with an option is for the image's own entry point.
     if words.first().is_some_and(|name| !name.text.starts_with('-')) {
-        effects.runs(Nested { host: Some(host), ..Nested::words(words) });
+        effects.runs(Nested {
+            host: Some(host),
+            placeholder: mount_in_temp(args).map(Rc::new),
+            ..Nested::words(words)
+        });
     }
+}
+
+/// A mount under the container's `/tmp` is no temp folder, so its path is made to stand for what is mounted.
+fn mount_in_temp(args: &Args) -> Option<(String, Word)> {
+    let field = |mount: &Word, keys: &[&str]| {
+        mount
+            .text
+            .split(',')
+            .filter_map(|field| field.split_once('='))
+            .find(|(key, _)| keys.contains(key))
+            .map(|(_, it)| it.to_owned())
+    };
+    let volumes = args.values("-v --volume").filter_map(|volume| {
+        let mut parts = volume.text.split(':').map(str::to_owned);
+        parts.next().zip(parts.next())
+    });
+    let mounts = args
+        .values("--mount")
+        .filter_map(|mount| field(mount, &["source", "src"]).zip(field(mount, &["target", "dst", "destination"])));
+    let (source, target) = volumes.chain(mounts).find(|(_, target)| target.starts_with("/tmp"))?;
+    Some((target, Word::literal(format!("/mounted/{}", source.trim_start_matches('/')))))
 }
 
 fn in_pod(args: &Args, effects: &mut Effects) {

@@ -143,9 +143,10 @@ fn statements(args: &Args, given: Vec<&Word>) -> Vec<Word> {
 }
 
 pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
-    let mut changed = Vec::new();
+    let (mut changed, mut connections) = (Vec::new(), Vec::new());
     for text in statements(args, given) {
         let summary = sql::summarise(&text.text);
+        connections.extend(summary.connections.into_iter().map(Word::literal));
         summary.shell_commands.into_iter().for_each(|line| effects.runs(Nested::script(Word::literal(line))));
         let word = |change: String| {
             if change.contains('$') || text.text == "{}" { Word::computed(change) } else { Word::literal(change) }
@@ -153,9 +154,12 @@ pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
         changed.extend(summary.changes.into_iter().chain((text.text == "{}").then(|| "{}".to_owned())).map(word));
     }
     let why = match changed.first() {
-        Some(change) if change.is_literal() => format!("changes a database with {}", change.text),
+        Some(change) if change.is_literal() => format!("changes a database with {:.80}", change.text),
         _ => "runs SQL that cannot be read from the command".to_owned(),
     };
+    if !changed.is_empty() {
+        changed.append(&mut connections);
+    }
     changes(args, changed, &why, effects);
 }
 

@@ -5,7 +5,8 @@ use super::prelude::*;
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("ls dir vdir eza exa lsd", &[read("").then(lists)]),
-    tool("stat du df dust duf realpath readlink basename dirname pathchk namei lsattr getfacl locate mdfind", &[read("")]),
+    tool("stat du df dust duf pathchk namei lsattr getfacl locate mdfind", &[read("")]),
+    tool("realpath readlink basename dirname", &[read("").then(renames)]),
     tool("file", &[other("-C|--compile"), read("")]),
     tool("tree", &[other("-R"), read("")]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
     tool("mkdir rmdir mkfifo sync", &[other("")]),
@@ -35,6 +36,13 @@ pub const TOOLS: &[Tool] = &[
 fn lists(args: &Args, effects: &mut Effects) {
     if args.has("-d") && args.options.len() == 1 && !args.positions.is_empty() {
         effects.prints = Stream::Paths(Word::supplied(args.operands().flat_map(Word::patterns).collect()).into());
+    }
+}
+
+/// Another name for each of many files still stands for many.
+fn renames(args: &Args, effects: &mut Effects) {
+    if args.operands().any(|file| matches!(file.origin, Origin::Wildcard | Origin::Supplied)) {
+        effects.prints = Stream::Paths(Word::supplied(Vec::new()).into());
     }
 }
 

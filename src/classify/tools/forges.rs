@@ -23,5 +23,5 @@ pub const TOOLS: &[Tool] = &[
     tool("semantic-release release-it np goreleaser", &[
         other("--snapshot|--preview"), build("build|check"), deploy("", "publishes a release"),
     ]).dry_run("-d"),
-    tool("changeset vsce ovsx jsr", &[deploy("publish", PUBLISHES), build("package")]),
+    tool("changeset changesets vsce ovsx jsr", &[deploy("publish", PUBLISHES), build("package")]),
 ];

@@ -1,10 +1,8 @@
 //! git, and the other version control systems.
 
-use std::path::Path;
-
 use super::files::writes_patched_files;
 use super::prelude::*;
-use crate::files::git::{current_branch, git_dir, work_tree};
+use crate::files::git::{current_branch, has_ref, work_tree};
 
 const DISCARDS: &str = "discards uncommitted changes";
 const REWRITES: &str = "rewrites the repository's whole history";
@@ -65,7 +63,7 @@ pub const TOOLS: &[Tool] = &[
         other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description|-f|--force"),
         read("branch $"),
         read("branch -l|--list|-a|--all|-r|--remotes|--contains|--no-contains|--merged|--no-merged|--points-at"),
-        destructive("tag {} -d|--delete", "deletes whichever tags a pipeline supplies"),
+        destructive("tag {}|$(* -d|--delete", "deletes whichever tags a pipeline supplies"),
         other("tag -d|--delete|-a|-s|-f|-m"),
         read("tag $"),
         read("tag -l|--list|-n|--contains|--merged|--points-at|-v|--verify"),
@@ -174,8 +172,7 @@ fn push(args: &Args, effects: &mut Effects) {
     }
     if args.positions.len() < 2 || args.operands().any(|refspec| refspec.text == "HEAD") {
         let folders = effects.folders(args.command);
-        let branch = folders.iter().filter_map(|folder| work_tree(folder.path()?)).find_map(current_branch);
-        effects.setting = branch.map(|branch| format!("from {branch}"));
+        effects.branch = folders.iter().filter_map(|folder| work_tree(folder.path()?)).find_map(current_branch);
     }
     let has_refspec =
         |mark: char| args.operands().any(|refspec| refspec.text.starts_with(mark) && refspec.text.len() > 1);
@@ -200,25 +197,21 @@ fn checkout(args: &Args, effects: &mut Effects) {
 
 fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
     if !word.is_literal() {
-        return matches!(word.origin, Origin::Wildcard) || word.text == "{}" || word.text.contains("--name-only");
+        let lists_branches =
+            word.text.contains("branch") || word.text.contains("rev-") || word.text.contains("describe");
+        return word.origin == Origin::Wildcard || (word.origin == Origin::Supplied && !lists_branches);
     }
     let name = word.text.as_str();
     let folders = effects.folders(args.command);
     let folders = || folders.iter().filter_map(|folder| folder.path());
-    let is_ref = |tree: &Path| {
-        ["heads", "tags", "remotes/origin"]
-            .iter()
-            .any(|kind| git_dir(tree).join("refs").join(kind).join(name).is_file())
-    };
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     let has_file_ending = (1..=6).contains(&ending.len()) && ending.starts_with(char::is_alphabetic) && ending != "x";
     let has_file_ending =
         has_file_ending || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE" | "README");
     // No ref may be spelled like this.
     let is_pathspec = name.starts_with(['.', ':', '/']) || name.ends_with('/') || name.contains('*');
-    is_pathspec
-        || (!folders().filter_map(work_tree).any(is_ref)
-            && (has_file_ending || folders().any(|folder| folder.join(name).exists())))
+    let may_be_a_file = has_file_ending || folders().any(|folder| folder.join(name).exists());
+    is_pathspec || (may_be_a_file && !folders().filter_map(work_tree).any(|tree| has_ref(tree, name, effects.budget)))
 }
 
 fn apply(args: &Args, effects: &mut Effects) {

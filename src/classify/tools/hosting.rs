@@ -13,7 +13,7 @@ pub const TOOLS: &[Tool] = &[
         teardown("remove|rm", DELETES), teardown("* rm|remove", DELETES), deploy("env|domains|alias|dns add|set|update", CHANGES),
         build("build"), other("dev|init|link"),
         network("ls|list|logs|inspect|whoami|pull|login|logout|env|domains|alias|dns|teams|project|projects|switch"),
-        read("-v $"), deploy("", DEPLOYS),
+        network("* ls|list|inspect"), read("-v $"), deploy("", DEPLOYS),
     ]).values("-t -S -A -e --token --scope --cwd"),
     tool("netlify ntl", &[deploy("deploy", DEPLOYS), teardown("*:delete", DELETES), deploy("env:set|env:unset|env:import", CHANGES), build("build"), other("dev"), network("")]),
     tool("fly flyctl", &[
@@ -46,7 +46,7 @@ pub const TOOLS: &[Tool] = &[
         destructive("stop --no-backup", "deletes the local database's data"),
     ]),
     tool("railway", &[deploy("up|deploy|redeploy", DEPLOYS), teardown("down|delete", DELETES), other("run").wrapping_after(0), network("")]).values("-s -e --service --environment"),
-    tool("amplify eb copilot eas convex render dokku shuttle cf deployctl", &[
+    tool("modal dep vapor amplify eb copilot eas convex render dokku shuttle cf deployctl", &[
         teardown(".. delete|terminate|destroy", DELETES), deploy(".. deploy|push|publish|submit|update", DEPLOYS),
     ]),
     tool("surge gh-pages", &[teardown("teardown", DELETES), network("list|whoami"), deploy("", "publishes the site")]),

@@ -19,6 +19,7 @@ pub const TOOLS: &[Tool] = &[
     ]).values("-d --dataSource"),
     tool("manage.py django-admin", &[
         database("migrate|flush|loaddata|reset_db", MIGRATES), build("test|check"),
+        hook("dbshell", |args, effects| runs_sql(args, Vec::new(), effects)),
         other("shell").then(|args, effects| args.values("-c --command").for_each(|program| django_shell(program, effects))),
     ]).dry_run("--plan --check").values("-c --command --settings --database"),
     tool("alembic aerich", &[database("upgrade|downgrade|stamp", MIGRATES)]).dry_run("--sql").values("-c -n -x --config"),
@@ -31,6 +32,7 @@ pub const TOOLS: &[Tool] = &[
         other(".. create|new|status"), database(".. up|up-*|down|down-to|redo|reset|drop|goto|force|migrate|rollback|deploy|revert|apply|seed:run", MIGRATES),
     ]).single_dash().values("-dir -path -database -source -url -e"),
     tool("flyway liquibase", &[database(".. migrate|clean|undo|repair|baseline|update|rollback|rollback-count|rollbackCount|drop-all|dropAll", MIGRATES)]).single_dash(),
+    tool("ace payload", &[other("*:status|*:create"), database("migrate|migrate:*|migration:*|db:*", MIGRATES)]),
     tool("atlas hasura", &[database("migrate|schema|seed apply|down|clean|delete", MIGRATES)]),
     tool("dbt", &[database("run|build|seed|snapshot|run-operation", "rebuilds tables in a warehouse"), build("compile|test|parse"), install("deps")]),
 ];

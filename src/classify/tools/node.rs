@@ -38,8 +38,8 @@ pub const TOOLS: &[Tool] = &[
         deploy("publish", PUBLISHES), deploy("npm publish", PUBLISHES),
         teardown("unpublish", WITHDRAWS),
         wraps("exec|dlx|x").then(package_binary),
-        wraps("workspace").wrapping_after(1).then(yarn_workspace),
-        wraps("workspaces foreach|run").then(|args, effects| in_members(args, args.words_from(usize::from(args.text(0) == "run")), &[], effects)),
+        wraps("workspace").wrapping_after(1).then(|args, effects| yarn_command(args, 1, &Vec::from_iter(args.operand(0)), effects)),
+        wraps("workspaces foreach|run").then(|args, effects| yarn_command(args, 0, &[], effects)),
         hook("-e|--eval|--print $", |args, effects| evaluates(args, "-e --eval --print", effects)),
         wraps("run|run-script").then(script_or_binary),
         read("ls|list|why|root|bin|licenses"), read("config get|list"), read("workspaces list|info"), read("-v $"),
@@ -66,7 +66,7 @@ pub const TOOLS: &[Tool] = &[
     tool("svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap c8 nyc karma knip", &[build("")]),
     tool("eslint prettier biome oxlint stylelint markdownlint dprint", &[build("").then(fixes)]).values("-c --config --ext --ignore-path --max-warnings"),
     tool("playwright cypress", &[install("install|install-deps"), build("test|run")]),
-    tool("vite next nuxt nuxi astro remix ng nest parcel react-scripts vue-cli-service storybook gatsby expo napi", &[
+    tool("vite next nuxt nuxi astro remix ng nest parcel react-scripts vue-cli-service storybook docusaurus gatsby expo napi", &[
         build("build|test|lint|check|export|generate|typecheck"), install("add|install"), deploy("deploy|publish", "deploys the application"),
     ]),
     tool("nodemon", &[other("")]).values("-x --exec").runs("-x --exec"),
@@ -119,14 +119,13 @@ fn each_in_members(args: &Args, effects: &mut Effects) {
     effects.runs_packages = true;
 }
 
-fn yarn_workspace(args: &Args, effects: &mut Effects) {
-    match args.text(1) {
+/// One of Yarn's own commands, or else a script, from the operand `first` on and in the members that `filters` name.
+fn yarn_command(args: &Args, first: usize, filters: &[&Word], effects: &mut Effects) {
+    match args.text(first) {
         "add" | "remove" | "publish" | "npm" | "exec" | "dlx" => {
-            effects.runs(Nested::words([&args.command.words[..1], args.words_from(1)].concat()));
+            effects.runs(Nested::words([&args.command.words[..1], args.words_from(first)].concat()));
         }
-        verb => {
-            in_members(args, args.words_from(1 + usize::from(verb == "run")), &Vec::from_iter(args.operand(0)), effects)
-        }
+        verb => in_members(args, args.words_from(first + usize::from(verb == "run")), filters, effects),
     }
 }
 
@@ -232,7 +231,11 @@ fn node(args: &Args, effects: &mut Effects) {
     match args.operand(0) {
         _ if args.has("-e --eval") => evaluates(args, "-e --eval", effects),
         Some(program) if args.has("-p --print") => inline::judge(Language::JavaScript, program, effects),
-        Some(file) if file.text.contains("node_modules/.bin/") => effects.runs(Nested::words(args.words_from(0))),
+        Some(file) if file.text.contains("node_modules/") || file.text == "ace" => {
+            let path = file.text.rsplit("node_modules/").next().unwrap_or_default().trim_start_matches(".bin/");
+            let package = Word::literal(path.split('/').next().unwrap_or_default());
+            effects.runs(Nested::words([&[package], args.words_from(1)].concat()));
+        }
         Some(file) if file.text != "-" => {
             inline::judge_input(Language::JavaScript, &effects.content(args.command, file), effects)
         }

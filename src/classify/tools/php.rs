@@ -15,8 +15,8 @@ pub const TOOLS: &[Tool] = &[
     tool("artisan", &[
         other("migrate:status|db:show|db:table|db:monitor"),
         database("migrate|migrate:*|db:seed|db:wipe|model:prune|queue:flush|queue:clear", MIGRATES),
-        build("test"),
-    ]).dry_run("--pretend"),
+        other("tinker").then(tinker), build("test"),
+    ]).dry_run("--pretend").values("--execute"),
     tool("sail", &[wraps("artisan|composer|php|npm|mysql|psql").then(|args, effects| effects.runs(Nested::words(&args.command.words[1..]))), build("test")]),
     tool("console doctrine doctrine-migrations symfony", &[
         other("--dump-sql !--force"),
@@ -47,5 +47,14 @@ fn script(args: &Args, effects: &mut Effects) {
             effects,
         ),
         None => effects.is(Category::Unknown),
+    }
+}
+
+fn tinker(args: &Args, effects: &mut Effects) {
+    for program in args.values("--execute") {
+        inline::judge(Language::Php, program, effects);
+        if ["truncate(", "delete(", "update(", "::drop"].iter().any(|call| program.text.contains(call)) {
+            effects.does(Category::Database, "changes records through the application's models");
+        }
     }
 }

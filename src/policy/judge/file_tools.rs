@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Judge, PROTECTED_ADVICE};
-use crate::classify::{Category, Identity};
+use crate::classify::{Category, Identity, PathSet};
+use crate::files::Spot;
 use crate::policy::call::NamedFile;
 use crate::policy::rule::Rule;
 use crate::policy::{Action, Decision};
@@ -28,10 +29,18 @@ impl Judge<'_> {
                 false => {}
             }
         }
+        if let Some(glob) = self.call.glob.as_ref().filter(|_| tool == "grep") {
+            let folder = Spot::exact(file.as_ref().map_or(&book.site.places.cwd, |file| &file.real));
+            if book.site.may_be_secret(&folder.join(glob), true) {
+                self.ruling.secrets.push(glob.clone());
+                let what = format!("`grep` reads the secret files that {glob} matches.");
+                self.decide(&book.read_secret, |_, blank| Decision { what, ..blank });
+            }
+        }
         let Some(NamedFile { spelled, real }) = file else { return };
         let shown = spelled.to_string_lossy().into_owned();
         let identity = |verb: &str| Some(Identity { text: format!("{verb} {}", real.display()), is_exact: true });
-        let is_among = |set: &crate::classify::PathSet| set.contains(&spelled) || set.contains(&real);
+        let is_among = |set: &PathSet| set.contains(&spelled) || set.contains(&real);
 
         if matches!(tool, "read" | "grep") && is_among(&book.site.secrets) {
             self.ruling.secrets.push(shown.clone());

@@ -94,7 +94,8 @@ impl<'a> Judge<'a> {
             })
         };
         let allows_all = |(rule, matched): &&Candidate| {
-            let covers = if rule.regex.is_some() { *matched == Some(0..text.len()) } else { true };
+            let covers =
+                if rule.regex.is_some() { *matched == Some(0..text.len()) && rule.allows_whole_lines() } else { true };
             rule.ground.action == Action::Allow
                 && covers
                 && !rule.names_a_command()
@@ -206,7 +207,7 @@ impl<'a> Judge<'a> {
             return false;
         }
         let covers = matched.is_some_and(|span| span.start <= command.span.start && command.span.end <= span.end);
-        if rule.regex.is_none() || (covers && rule.ground.action == Action::Allow) {
+        if rule.regex.is_none() || (covers && rule.allows_whole_lines()) {
             return true;
         }
         let outcome = self.budget.remains().then(|| rule.regex_matches(&finding.text()).ok()).flatten();
@@ -290,7 +291,8 @@ impl<'a> Judge<'a> {
                 && (finding.command.words.is_empty() || touch.is_some_and(|touch| touch.access == Access::Redirect));
             let text = shorten(&if is_as_typed { typed() } else { finding.text() });
             // A question that stands for the ones left out cannot have been answered before.
-            let identity = (!is_full).then(|| classify::identity(subject.so_far, touch));
+            let identity =
+                (!is_full && ground.action == Action::Ask).then(|| classify::identity(subject.so_far, touch)).flatten();
             let identity: Option<Identity> =
                 identity.and_then(|identity| if identity.is_exact { Some(identity) } else { judge.exact_identity() });
             describe(&text, Decision { command: Some(subject.so_far.len() - 1), span: Some(span), identity, ..blank })

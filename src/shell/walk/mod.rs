@@ -186,6 +186,7 @@ impl<'a> Walk<'a> {
         let (stages, index) = (progress.stages, progress.next);
         if stages[..index].last().is_some_and(|stage| stage.negated) {
             self.state.settle();
+            self.state.cannot_fail = false;
         }
         let Some(stage) = stages.get(index) else {
             self.follow(Link::Then, &mut progress);
@@ -198,6 +199,7 @@ impl<'a> Walk<'a> {
         if stage.link == Link::Then {
             self.state.settle();
         }
+        self.state.cannot_fail = false;
         let mut inner = context.clone();
         progress.next += 1;
         self.tasks.push(Task::Block(context, progress));
