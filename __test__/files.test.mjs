@@ -1,6 +1,7 @@
 // Verdicts that depend on what is on disk.
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import { test } from "node:test";
 import { judged } from "./support/policy.mjs";
 import { POLICY } from "./support/scratch.mjs";
@@ -38,6 +39,10 @@ test("a branch that is named like a file is a branch, packed or not", async () =
 	project.git("branch", "docs");
 	assert.equal(await project.action("git checkout docs"), "allow");
 	project.git("pack-refs", "--all");
+	assert.deepEqual(
+		[await project.action("git branch -f docs main"), await project.action("git checkout -B new main")],
+		["ask", "allow"],
+	);
 	assert.equal(await project.action("git checkout docs"), "allow");
 });
 
@@ -47,6 +52,10 @@ test("the project, the home and their ancestors are never temp", async () => {
 		assert.equal(await project.action(`rm -rf ${target}`), "ask", target);
 	}
 	assert.equal(await project.action(`rm -rf ${project.home}-other`), "allow");
+	const search = `find ${dirname(project.home)} -name '*.log' -delete`;
+	assert.equal(await project.action(search), "allow");
+	project.write("logs/a.log", "");
+	assert.equal(await project.action(search), "ask");
 });
 
 test("a package script is judged by its text, with those around it", async () => {

@@ -137,7 +137,7 @@ impl Touch {
         let real: Vec<Spot> =
             spots.iter().map(|spot| if is_remote { spot.clone() } else { touch.follow(spot) }).collect();
         if access.changes() {
-            touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot));
+            touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot, budget));
             match loss::judge(&touch, &real, is_remote, site, budget) {
                 Loss::Work(why) => touch.loss = Some(why),
                 Loss::BuildOutput => effects.is(Category::Build),

@@ -58,7 +58,7 @@ pub enum Loss {
 pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget: &Budget) -> Loss {
     let name = &touch.word.text;
     let mut outcome = Loss::Nothing;
-    for spot in spots.iter().filter(|spot| !site.places.is_temp(spot)) {
+    for spot in spots.iter().filter(|spot| !site.places.is_temp(spot, budget)) {
         let is_one_file = || !is_remote && spot.path().is_some_and(is_file);
         let why = match (touch.access, touch.word.origin) {
             (Access::Wipe, _) => format!("makes the content of {name} unrecoverable"),
@@ -176,12 +176,13 @@ fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
             let parent: PathBuf = names[..at].iter().fold(top.to_owned(), |path, name| path.join(&**name));
             let has = |file: &str| parent.join(file).exists();
             let is_project = in_project && places.project != places.home && places.project.parent().is_some();
-            // Of a folder that is not there, nothing can be lost.
+            // A folder that is not there, outside the home, is another machine's name for a project.
             let is_another_project = || {
                 !is_remote
                     && spot.base.starts_with(&parent)
                     && parent != places.home
-                    && (!parent.exists() || PROJECT_MARKERS.iter().any(|file| has(file)))
+                    && (!parent.exists() && !parent.starts_with(&places.home)
+                        || PROJECT_MARKERS.iter().any(|file| has(file)))
             };
             let is_source = names[..at].iter().any(|name| name == "src");
             let has_manifest = entry.beside.is_empty() || entry.beside.iter().any(|file| has(file));

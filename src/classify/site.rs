@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use crate::budget::Budget;
 use crate::files::{Spot, git, real_path, wildcard};
 use crate::shell::Start;
 
@@ -41,10 +42,11 @@ impl Places {
     }
 
     /// Whether `spot` lies in a temp folder, clear of a project or a home that lies there too.
-    pub fn is_temp(&self, spot: &Spot) -> bool {
+    pub fn is_temp(&self, spot: &Spot, budget: &Budget) -> bool {
         self.temp.iter().any(|temp| {
             let is_inside = spot.base.starts_with(temp) && (spot.base != *temp || !spot.wild.is_empty());
-            is_inside && [&self.project, &self.home].iter().all(|kept| !kept.starts_with(temp) || !spot.overlaps(kept))
+            is_inside
+                && [&self.project, &self.home].iter().all(|kept| !kept.starts_with(temp) || !spot.reaches(kept, budget))
         })
     }
 }

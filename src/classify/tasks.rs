@@ -159,6 +159,8 @@ pub fn run_or_judge(manifests: &[Manifest], name: &Word, arguments: &[Word], eff
     let found = manifests.iter().filter(|manifest| run_script(manifest, &name.text, arguments, effects)).count();
     if found == 0 {
         effects.dry_run = arguments.iter().any(|word| matches!(&*word.text, "--dry-run" | "--help"));
-        by_name(&name.text, effects);
+        // `npm run typeorm migration:run`: a script that only stands for a tool.
+        let verb = arguments.first().filter(|word| word.text.contains(':') && word.text.contains("migrat"));
+        by_name(&verb.unwrap_or(name).text, effects);
     }
 }

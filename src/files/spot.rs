@@ -88,6 +88,24 @@ impl Spot {
         pairs.all(|(part, name)| wildcard::matches(part, &name))
     }
 
+    /// Like [`Spot::overlaps`], but a search for names at any depth counts only if it would find one in `folder`.
+    pub fn reaches(&self, folder: &Path, budget: &Budget) -> bool {
+        let searches = self.wild.len() > 1 && self.wild[0] == ANY_DEPTH && folder.starts_with(&self.base);
+        if !searches || self.contains(folder) {
+            return self.overlaps(folder);
+        }
+        let mut pending = vec![folder.to_owned()];
+        while let Some(folder) = pending.pop() {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                if !budget.allows_slow_work() || self.contains(&entry.path()) {
+                    return true;
+                }
+                pending.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| entry.path()));
+            }
+        }
+        false
+    }
+
     /// The existing paths that the shell would put in the place of this spot. `**` is not searched.
     pub fn matches_on_disk(&self, budget: &Budget) -> Vec<PathBuf> {
         if self.wild.iter().any(|part| part == ANY_DEPTH) {

@@ -81,6 +81,7 @@ fn only_prepares_temp(command: &Command, start: Start) -> bool {
     };
     match (&command.words[..], &command.assignments[..]) {
         ([], [(_, value)]) => is_fresh(value),
+        ([name, path], _) => name.text == "mkdir" && is_temp(path) && !Path::new(&path.text).exists(),
         ([name, option, paths @ ..], _) => {
             matches!((&*name.text, &*option.text), ("mkdir", "-p") | ("rm", "-rf")) && paths.iter().all(is_temp)
         }

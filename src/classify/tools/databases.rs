@@ -125,7 +125,9 @@ fn psql(args: &Args, effects: &mut Effects) {
 }
 
 fn sqlite(args: &Args, effects: &mut Effects) {
-    let is_temp = |file: &Word| file.spots(&args.command.folders).iter().all(|spot| effects.site.places.is_temp(spot));
+    let is_temp = |file: &Word| {
+        file.spots(&args.command.folders).iter().all(|spot| effects.site.places.is_temp(spot, effects.budget))
+    };
     let is_scratch = args.operand(0).is_none_or(|file| file.text == ":memory:" || is_temp(file));
     effects.dry_run = is_scratch || args.has("-readonly");
     runs_sql(args, args.operands().skip(1).chain(args.values("-cmd -c -s")).collect(), effects);

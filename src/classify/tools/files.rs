@@ -75,7 +75,7 @@ fn wipes(args: &Args, effects: &mut Effects) {
 fn truncate(args: &Args, effects: &mut Effects) {
     let size = args.value("-s --size").map_or("", |size| size.text.as_str());
     let is_empty = size.trim_start_matches('0').is_empty();
-    for file in args.operands().filter(|_| effects.budget.remains()).collect::<Vec<_>>() {
+    for file in args.operands().take_while(|_| effects.budget.remains()) {
         let shrinks =
             !size.starts_with(['+', '>', '%']) && (is_empty || size.starts_with('-') || may_exist(args, file));
         effects.touches(if shrinks { Access::Wipe } else { Access::Write }, file);

@@ -44,7 +44,8 @@ pub const TOOLS: &[Tool] = &[
 
         destructive("reset --hard|--merge", DISCARDS),
         destructive("checkout|switch -f|--force|--discard-changes", DISCARDS),
-        other("checkout -b|-B|--orphan|--detach|-t|--track"),
+        other("checkout -B").then(moves_branch), other("switch -C|--force-create").then(moves_branch),
+        other("checkout -b|--orphan|--detach|-t|--track"),
         hook("checkout", checkout),
         other("restore -S|--staged !-W|--worktree"),
         destructive("restore", DISCARDS),
@@ -60,7 +61,8 @@ pub const TOOLS: &[Tool] = &[
         destructive("stash drop|clear", "deletes stashed work"),
         destructive("branch -D", "deletes a branch even if it is not merged"),
         destructive("branch -d|--delete -f|--force", "deletes a branch even if it is not merged"),
-        other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description|-f|--force"),
+        other("branch -f|--force").then(moves_branch),
+        other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description"),
         read("branch $"),
         read("branch -l|--list|-a|--all|-r|--remotes|--contains|--no-contains|--merged|--no-merged|--points-at"),
         destructive("tag {}|$(* -d|--delete", "deletes whichever tags a pipeline supplies"),
@@ -110,7 +112,7 @@ pub const TOOLS: &[Tool] = &[
         read("status|st|diff|info"), network("update|up|checkout|co|log"), deploy("commit|ci", "publishes commits to a remote"),
         destructive("revert", DISCARDS),
     ]).values("-m -r"),
-    tool("jj", &[read("status|st|log|diff|show"), deploy("git push", "publishes commits to a remote"), network("git fetch|clone")]).values("-R -m -r"),
+    tool("jj", &[read("status|st|log|diff|show"), destructive("abandon|restore", DISCARDS), deploy("git push", "publishes commits to a remote"), network("git fetch|clone")]).values("-R -m -r"),
     tool("bfg git-filter-repo", &[destructive("", REWRITES)]),
 ];
 
@@ -212,6 +214,15 @@ fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
     let is_pathspec = name.starts_with(['.', ':', '/']) || name.ends_with('/') || name.contains('*');
     let may_be_a_file = has_file_ending || folders().any(|folder| folder.join(name).exists());
     is_pathspec || (may_be_a_file && !folders().filter_map(work_tree).any(|tree| has_ref(tree, name, effects.budget)))
+}
+
+/// Pointing a branch that exists at another commit drops the commits that only it had.
+fn moves_branch(args: &Args, effects: &mut Effects) {
+    let folders = effects.folders(args.command);
+    let mut trees = folders.iter().filter_map(|folder| work_tree(folder.path()?));
+    if args.positions.len() > 1 && trees.any(|tree| has_ref(tree, args.text(0), effects.budget)) {
+        effects.does(Category::Destructive, "moves a branch away from its own commits");
+    }
 }
 
 fn apply(args: &Args, effects: &mut Effects) {

@@ -25,10 +25,10 @@ mod system;
 mod text;
 mod wrappers;
 
-use super::Category;
 use super::args::Args;
 use super::effects::{Access, Effects};
 use super::table::Tool;
+use super::{Category, tasks};
 use crate::shell::{Nested, Stream};
 
 pub const FAMILIES: &[&[Tool]] = &[
@@ -77,6 +77,13 @@ pub fn unlisted(args: &Args, effects: &mut Effects) {
         && text.text.lines().next().is_some_and(|first| !first.starts_with("#!") || first.contains("sh"))
     {
         effects.runs_input(&Stream::Text(text), Nested::script);
+    }
+    // What a package's program calls `deploy` or `db:migrate` is just that.
+    let verb = args.text(0);
+    if effects.runs_packages && (matches!(verb, "deploy" | "publish") || verb.contains(':') && verb.contains("migrat"))
+    {
+        effects.dry_run = args.has("--dry-run --help -h");
+        tasks::by_name(verb, effects);
     }
     let is_setting =
         |index: usize| args.positions[index] > 1 && args.command.words[args.positions[index] - 1].text.contains("env");

@@ -110,7 +110,7 @@ fn jq(args: &Args, effects: &mut Effects) {
         args.options.iter().any(|option| option.at + distance == at && args.is_one_of(option, options))
     };
     let mut has_filter = args.has("-f --from-file");
-    for &at in args.positions.iter().take_while(|_| effects.budget.remains()).collect::<Vec<_>>() {
+    for &at in args.positions.iter().take_while(|_| effects.budget.remains()) {
         let is_variable = follows(at, 1, "--arg --argjson --rawfile --slurpfile") || follows(at, 2, "--arg --argjson");
         if follows(at, 2, "--rawfile --slurpfile") || (!is_variable && std::mem::replace(&mut has_filter, true)) {
             effects.reads(&args.command.words[at]);
