@@ -8,12 +8,14 @@ import { references } from "./references/index.js";
 import { research } from "./research/index.js";
 import { glove, sage } from "./sage/index.js";
 import { trail } from "./trail/index.js";
+import { verify } from "./verify/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 	gate, //
 	modes,
 	glove,
+	verify,
 	processes,
 	research,
 	references,

@@ -12,3 +12,4 @@ pub mod process;
 pub mod references;
 pub mod research;
 pub mod shell;
+pub mod verify;

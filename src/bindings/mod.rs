@@ -8,6 +8,7 @@ pub mod policy_types;
 pub mod process;
 pub mod reads;
 pub mod research;
+pub mod verify;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

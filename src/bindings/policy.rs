@@ -18,7 +18,7 @@ pub const MAX_INLINE_BYTES: u32 = policy::MAX_INLINE_BYTES as u32;
 
 /// The policy for one working directory, kept in step with its files.
 #[napi]
-pub struct Policy(Arc<policy::Policy>);
+pub struct Policy(pub(super) Arc<policy::Policy>);
 
 /// Reads every layer of the policy.
 #[napi]

@@ -49,6 +49,11 @@ pub fn analyse(text: &str, site: &Site, budget: &Budget) -> Analysis {
     classifier.analysis
 }
 
+/// Whether the tables have a program of this name.
+pub fn knows(program: &str) -> bool {
+    table::find(program).is_some()
+}
+
 /// Builds the tables and the parser's, so that the first command does not wait for them.
 pub fn prepare() {
     table::find("");

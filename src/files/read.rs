@@ -46,7 +46,7 @@ fn open_without_waiting(path: &Path) -> io::Result<File> {
 }
 
 /// What one `stat` says of a file's version.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     size: u64,
     modified: Option<SystemTime>,

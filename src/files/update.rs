@@ -14,8 +14,10 @@ use super::{read_text, real_path};
 pub fn update_text(path: &Path, max_bytes: u64, change: impl FnOnce(Option<String>) -> Result<String>) -> Result<()> {
     let update = || -> Result<()> {
         let path = real_path(path);
-        fs::create_dir_all(path.parent().context("it has no folder")?)?;
-        let lock = File::create(path.with_added_extension("lock"))?;
+        let folder = path.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+        // The file itself is replaced, so it cannot hold the lock. Its folder can, except on Windows.
+        let lock = if cfg!(unix) { File::open(folder) } else { File::create(path.with_added_extension("lock")) }?;
         lock.lock()?;
         let text = change(read_text(&path, max_bytes)?)?;
         anyhow::ensure!(text.len() as u64 <= max_bytes, "it would grow past {max_bytes} bytes");

@@ -20,6 +20,21 @@ pub struct Profile {
     /// The package manager that each lock file stands for.
     #[serde(default)]
     pub package_managers: BTreeMap<String, String>,
+    /// The commands that validate such a project.
+    #[serde(default)]
+    pub validation_commands: Vec<String>,
+    /// For some of those, signs of which the project must show one: a glob, or `file#start of a line`.
+    #[serde(default)]
+    pub only_with: BTreeMap<String, Vec<String>>,
+    /// Other profiles' validation commands that are wrong in such a project.
+    #[serde(default)]
+    pub replaces: Vec<String>,
+    /// The names of the files that its checks understand.
+    #[serde(default)]
+    pub sources: Vec<String>,
+    /// The commands that count as a check, by kind: programs, then arguments as in a rule.
+    #[serde(default)]
+    pub checks: BTreeMap<String, Vec<String>>,
     /// Where its builds put their output.
     pub outputs: Vec<String>,
     /// Names that mean a cache wherever they stand.
@@ -59,8 +74,12 @@ impl Profile {
     /// Whether its marker stands in `folder`, or above it within `project`.
     pub fn is_detected(&self, folder: &Path, project: &Path) -> bool {
         let mut folders = folder.ancestors().take_while(|above| *above == folder || above.starts_with(project));
-        self.detect_when.is_empty()
-            || folders.any(|folder| self.detect_when.iter().any(|marker| folder.join(marker).exists()))
+        self.detect_when.is_empty() || folders.any(|folder| self.is_marked(folder))
+    }
+
+    /// Whether its marker stands in `folder` itself.
+    pub fn is_marked(&self, folder: &Path) -> bool {
+        self.detect_when.iter().any(|marker| folder.join(marker).exists())
     }
 
     /// Whether `folder` has the lock files of more than one of its package managers.

@@ -96,6 +96,11 @@ impl Rulebook {
         })
     }
 
+    /// What commands are analysed against.
+    pub fn site(&self) -> &Site {
+        &self.site
+    }
+
     pub(super) fn category(&self, category: Category) -> &Ground {
         &self.categories[category as usize]
     }

@@ -1,0 +1,158 @@
+import { Writable } from "node:stream";
+import type {
+	AgentBeforeSettleEvent,
+	BoundaryResult,
+	ExtensionContext,
+	ToolResultEvent,
+} from "@earendil-works/pi-coding-agent";
+import { toNativeCall } from "../host/call.js";
+import type { GatedCall, Outcome } from "../host/checks.js";
+import type { Session } from "../host/session.js";
+import { oneLine } from "../host/text.js";
+import { isPiCli } from "../host/trust.js";
+import { Calls } from "./calls.js";
+import { contract } from "./context.js";
+import { Corrections } from "./corrections.js";
+import { Ledger } from "./ledger.js";
+import { Rounds, roundMessage } from "./loop.js";
+import { isNews, near, REPORT_ENTRY, type Refusal, type Report, some, toLines, toReport } from "./report.js";
+import { Direction } from "./workstream.js";
+
+export const ROUND_MESSAGE = "belay-verify";
+
+/** What lasts from one report to the next. */
+class Turn {
+	readonly blocked: Refusal[] = [];
+	readonly refusedCalls: GatedCall[] = [];
+	readonly drift = new Map<string, string>();
+	/** What the model answered before it was first sent back. */
+	answer: string | undefined;
+	lastWords = "";
+	/** Whether the policy says that the user must look before the model goes on. */
+	mustStop = false;
+}
+
+/** One session's verification: its ledger, its rounds and its reports. */
+export class Harness {
+	readonly ledger: Ledger;
+	readonly calls: Calls;
+	/** Whether the model may be sent back. */
+	isLooping = true;
+	readonly #session: Session;
+	readonly #corrections: Corrections;
+	readonly #direction = new Direction();
+	readonly #rounds = new Rounds();
+	#turn = new Turn();
+	#section: Promise<string> | undefined;
+
+	private constructor(session: Session, ledger: Ledger) {
+		this.#session = session;
+		this.ledger = ledger;
+		this.calls = new Calls(session, ledger);
+		this.#corrections = new Corrections(session, ledger);
+	}
+
+	static async open(session: Session, ctx: ExtensionContext): Promise<Harness> {
+		return new Harness(session, await Ledger.open(session, ctx));
+	}
+
+	section(ctx: ExtensionContext): Promise<string> {
+		this.#section ??= contract(this.#session, this.ledger, ctx);
+		return this.#section;
+	}
+
+	/** Takes in what the user typed. */
+	async hear(prompt: string, ctx: ExtensionContext): Promise<void> {
+		this.#rounds.reset();
+		this.#direction.hear(prompt);
+		if (!this.#session.isRestricted()) await this.#corrections.hear(prompt, ctx);
+	}
+
+	noteAnswer(text: string): void {
+		this.#turn.lastWords = text;
+	}
+
+	noteOutcome(call: GatedCall, { kind }: Outcome): void {
+		if (kind === "allowed" || kind === "approved") return;
+		const subject = [call.input.command, call.input.path].find((value) => typeof value === "string") ?? "";
+		this.#turn.blocked.push({ call: oneLine(`${call.tool} ${subject}`), why: kind });
+		// A block that says how to proceed, such as that of a redirection, leaves the check within reach.
+		if (kind !== "blocked" && call.tool === "bash") this.#turn.refusedCalls.push(call);
+	}
+
+	/** Records a result. Gives what the model should be told with it. */
+	async noteResult(event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
+		const events = await this.calls.finish(event, ctx);
+		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
+		if (event.toolName === "bash" || changed.length > 0) {
+			const command = event.toolName === "bash" ? String(event.input.command) : undefined;
+			await this.#corrections.note(command, event.isError, ctx);
+		}
+		if (events.length === 0) return [];
+		const settings = await this.#session.settings(ctx);
+		const stopsOn = (key: string) => {
+			if (settings.get(`workflow.${key}`) !== true) return "";
+			this.#turn.mustStop = true;
+			return " Stop here, and ask the user how to go on.";
+		};
+		const notes: string[] = [];
+		for (const run of events.filter((it) => it.type === "checked")) {
+			const name = `\`${oneLine(run.check.command)}\``;
+			if (run.outcome === "badArtifact")
+				notes.push(`${name} passed, but ${run.lines.join(" ")}${stopsOn("stopOnArtifactMismatch")}`);
+			else if (run.outcome === "unknown" && !event.isError) notes.push(`${name} does not count. ${run.hint}`);
+			else if (run.exitCode && !event.isError) notes.push(`${name} itself exited with code ${run.exitCode}.`);
+		}
+		const strays = changed.flatMap(({ path }) => {
+			const why = this.#turn.drift.has(path) ? undefined : this.#direction.drift(near(this.ledger.cwd, path));
+			if (why) this.#turn.drift.set(path, why);
+			return why ?? [];
+		});
+		if (strays.length > 0) notes.push(`This may be outside the task: ${some(strays)}.${stopsOn("stopOnTaskDrift")}`);
+		return notes;
+	}
+
+	/** Sends the model back, if it stopped of its own accord with changes that it could still verify. */
+	async beforeSettle(event: AgentBeforeSettleEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
+		const goesOnAnyway = event.continue || event.context.pendingMessages.length > 0;
+		const mayLoop = this.isLooping && !this.#turn.mustStop && !this.#session.isRestricted() && !this.#isSubagent();
+		if (event.outcome !== "completed" || goesOnAnyway || !mayLoop) return undefined;
+		const content = roundMessage(await this.#account(ctx), this.ledger.cwd);
+		const most = Number((await this.#session.settings(ctx)).get("verifyPolicy.maxRounds"));
+		if (content === undefined || !this.#rounds.admit(content, most)) return undefined;
+		this.#turn.answer ??= this.#turn.lastWords;
+		const entry = { type: "custom_message", customType: ROUND_MESSAGE, content, display: true } as const;
+		return { entries: [...event.entries, entry], continue: true };
+	}
+
+	/** Ends the turn with its report, which is shown if it has anything to say or `isAskedFor`. */
+	async settle(ctx: ExtensionContext, isAskedFor = false): Promise<Report> {
+		const account = await this.#account(ctx);
+		const { blocked, drift, answer, lastWords } = this.#turn;
+		this.#turn = new Turn();
+		const strays = account.files.flatMap((file) => drift.get(file.path) ?? []);
+		const rounds = answer === undefined ? 0 : this.#rounds.count;
+		const report = toReport(account, this.ledger.cwd, { blocked, drift: strays, rounds });
+		await this.ledger.settle(ctx);
+		if (isAskedFor || isNews(account, blocked)) {
+			this.#session.pi.appendEntry(REPORT_ENTRY, report);
+			// A subagent may share its parent's terminal.
+			if (ctx.mode === "print" && !this.#isSubagent()) process.stderr.write(`${toLines(report).join("\n")}\n`);
+		}
+		// `pi -p` prints only the last message, and points `process.stdout.write` at stderr meanwhile.
+		if (ctx.mode === "print" && answer && !lastWords.includes(answer) && isPiCli()) {
+			Writable.prototype.write.call(process.stdout, `${answer}\n\n`, "utf8");
+		}
+		return report;
+	}
+
+	async #account(ctx: ExtensionContext) {
+		for (const { tool, input } of this.#turn.refusedCalls.splice(0))
+			await this.ledger.tracker.refuse(toNativeCall(tool, input));
+		return this.ledger.account(ctx);
+	}
+
+	#isSubagent(): boolean {
+		return process.env.PI_SUBAGENT_CHILD === "1" || this.#session.parent() !== undefined;
+	}
+}

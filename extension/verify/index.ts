@@ -1,0 +1,79 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Session } from "../host/session.js";
+import { messageOf } from "../host/text.js";
+import { registerCommand } from "./command.js";
+import { drawReport } from "./draw.js";
+import { ExitStatus } from "./exit.js";
+import type { Harness } from "./harness.js";
+import { REPORT_ENTRY, type Report } from "./report.js";
+
+/** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
+export function verify(session: Session): void {
+	const { pi } = session;
+	const exit = new ExitStatus(session);
+	let opening: Promise<Harness> | undefined;
+	let opened: Harness | undefined;
+	let isCutShort = false;
+
+	async function open(ctx: ExtensionContext): Promise<Harness | undefined> {
+		if (!opening && !exit.isRequired && !(await session.isOn("verify", ctx))) return undefined;
+		opening ??= import("./harness.js").then(({ Harness }) => Harness.open(session, ctx));
+		opened = await opening;
+		return opened;
+	}
+
+	/** A fault here must not stop the model's work, nor let the run pass as verified. */
+	async function using<T>(ctx: ExtensionContext, work: (harness: Harness) => Promise<T> | T): Promise<T | undefined> {
+		try {
+			const harness = await open(ctx);
+			return harness && (await work(harness));
+		} catch (error) {
+			session.notices.once(ctx, `Verification failed, so its report may be incomplete: ${messageOf(error)}`, "error");
+			exit.spoil();
+			return undefined;
+		}
+	}
+
+	session.sections.add("belay", (ctx) => using(ctx, (harness) => harness.section(ctx)));
+	session.checks.observers.push((call, outcome) => opened?.noteOutcome(call, outcome));
+	session.shell.decorators.push((command, { id, isConfined }, ctx) =>
+		isConfined ? undefined : using(ctx, ({ calls }) => calls.instrument(id, command)),
+	);
+	pi.on("input", async ({ text, source }, ctx) => {
+		if (source !== "extension") await using(ctx, (harness) => harness.hear(text, ctx));
+	});
+	pi.on("before_agent_start", (event, ctx) =>
+		using(ctx, async () => {
+			const { skills } = event.systemPromptOptions;
+			if (!("prompt" in event) || skills.length === 0) return undefined;
+			if ((await session.settings(ctx)).get("verifyPolicy.routeSkills") !== true) return undefined;
+			const routed = (await import("./skills.js")).routeSkills(event.prompt, skills);
+			const content = routed.map(({ name, filePath }) => `The skill ${name} may fit this task: ${filePath}`).join("\n");
+			return content ? { message: { customType: "belay-skills", content, display: false } } : undefined;
+		}),
+	);
+	pi.on("tool_call", async ({ toolCallId: id, toolName: tool, input, parentToolCallId }, ctx) => {
+		await using(ctx, ({ calls }) => calls.begin({ id, tool, input: { ...input } }, parentToolCallId));
+	});
+	pi.on("tool_result", async (event, ctx) => {
+		const notes = await using(ctx, (harness) => harness.noteResult(event, ctx));
+		if (!notes?.length) return undefined;
+		const text = notes.map((note) => `Belay: ${note}`).join("\n");
+		return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
+	});
+	pi.on("tool_execution_end", ({ toolCallId }) => opened?.calls.abandon(toolCallId));
+	pi.on("message_end", ({ message }) => {
+		if (message.role !== "assistant") return;
+		isCutShort = ["error", "aborted", "length"].includes(message.stopReason);
+		opened?.noteAnswer(message.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
+	});
+	pi.on("agent_before_settle", (event, ctx) => using(ctx, (harness) => harness.beforeSettle(event, ctx)));
+	pi.on("agent_settled", ({ aborted }, ctx) =>
+		using(ctx, async (harness) => exit.follow(await harness.settle(ctx), !aborted && !isCutShort)),
+	);
+	pi.on("session_tree", (_, ctx) => opened?.ledger.restore(ctx));
+	pi.registerEntryRenderer<Report>(REPORT_ENTRY, ({ data }, { expanded }, theme) =>
+		data?.version === 1 ? drawReport(data, expanded, theme, session.values.tui) : undefined,
+	);
+	registerCommand(session, exit, open);
+}

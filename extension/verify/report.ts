@@ -1,0 +1,154 @@
+import { isAbsolute, relative } from "node:path";
+import { oneLine, printable } from "../host/text.js";
+import { type Account, isVerified, type LatestRun, type Validation } from "./types.js";
+
+export const REPORT_ENTRY = "belay-report";
+const MAX_NAMED = 6;
+
+/** A call that did not run. */
+export interface Refusal {
+	call: string;
+	why: "blocked" | "declined" | "unattended";
+}
+
+export interface ReportedCheck
+	extends Pick<LatestRun, "outcome" | "exitCode" | "lines" | "hint" | "isStale" | "wasFailing"> {
+	command: string;
+	kind: string;
+	scope: string[];
+	projects: string[];
+}
+
+/** Belay's account of a turn. It is stored in the session and read by scripts, so its form is promised. */
+export interface Report {
+	version: 1;
+	status: "verified" | "unverified" | "failing" | "blocked" | "unchanged";
+	changed: Array<{ path: string; change: string; standing: string }>;
+	verified: string[];
+	unverified: string[];
+	checks: ReportedCheck[];
+	/** The commands that would verify what is not. */
+	notRun: Validation[];
+	blocked: Refusal[];
+	/** Changes that the prompt did not seem to ask for. */
+	drift: string[];
+	rounds: number;
+}
+
+/** `path` from `cwd`, unless it lies far outside. */
+export function near(cwd: string, path: string): string {
+	const spelled = relative(cwd, path).replaceAll("\\", "/") || ".";
+	return spelled.startsWith("../../../") || isAbsolute(spelled) ? path : spelled;
+}
+
+export function toReport(account: Account, cwd: string, turn: Pick<Report, "blocked" | "drift" | "rounds">): Report {
+	const files = account.files.map((file) => ({ ...file, path: near(cwd, file.path) }));
+	const unverified = files.filter((file) => !isVerified(file));
+	const holds: Array<[Report["status"], boolean]> = [
+		["failing", unverified.some((file) => file.standing === "failing")],
+		["unverified", unverified.length > 0],
+		["blocked", turn.blocked.some(({ why }) => why === "unattended")],
+		["verified", files.length > 0],
+	];
+	return {
+		version: 1,
+		status: holds.find(([, isSo]) => isSo)?.[0] ?? "unchanged",
+		changed: files.map(({ path, change, standing }) => ({ path, change, standing })),
+		verified: files.filter(isVerified).map((file) => file.path),
+		unverified: unverified.map((file) => file.path),
+		checks: account.checks.map(({ check, outcome, exitCode, lines, hint, isStale, wasFailing }) => {
+			const { command, kind, scope } = check;
+			const projects = check.projects.map((project) => near(cwd, project));
+			return { command, kind, scope, projects, outcome, exitCode, lines, hint, isStale, wasFailing };
+		}),
+		notRun: account.wanted.map((validation) => ({ ...validation, folder: near(cwd, validation.folder) })),
+		...turn,
+	};
+}
+
+/** The first few of `names`, and how many more there are. */
+export function some(names: string[], most = MAX_NAMED): string {
+	const more = names.length > most ? ` and ${names.length - most} more` : "";
+	return (
+		names
+			.slice(0, most)
+			.map((name) => oneLine(name, 160))
+			.join(", ") + more
+	);
+}
+
+/** A command with the folders that it belongs to, unless that is the working directory. */
+export function located(command: string, folders: string[]): string {
+	return `\`${oneLine(command)}\`${folders.every((folder) => folder === ".") ? "" : ` in ${some(folders, 3)}`}`;
+}
+
+export interface Row {
+	label: string;
+	tone: "success" | "warning" | "error" | "muted";
+	text: string;
+}
+
+/** The report for a person. Unless `isWhole`, long lists are cut short. */
+export function toRows(report: Report, isWhole = false): Row[] {
+	const rows: Row[] = [];
+	const list = (names: string[]) => some(names, isWhole ? names.length : MAX_NAMED);
+	const add = (label: string, tone: Row["tone"], text: string) =>
+		text && rows.push({ label, tone, text: printable(text) });
+	const standing = (wanted: string) =>
+		report.changed.filter((file) => file.standing === wanted).map((file) => file.path);
+	const named = (check: ReportedCheck) => located(check.command, check.projects);
+	const because = (files: string[], why: string) => (files.length > 0 ? `${list(files)}: ${why}` : "");
+
+	add(
+		"Changed",
+		"muted",
+		list(report.changed.map(({ path, change }) => (change === "deleted" ? `${path} (deleted)` : path))),
+	);
+	for (const check of report.checks.filter((it) => it.outcome === "passed" && !it.isStale)) {
+		const only = check.scope.length > 0 ? `, only ${some(check.scope)}` : "";
+		add("Verified", "success", `${named(check)} passed (${check.kind}${only})`);
+	}
+	add("Verified", "success", because(standing("readBack"), "read back, with no check to run"));
+	if (standing("exempt").length === report.changed.length)
+		add("Verified", "success", because(standing("exempt"), "no check needed"));
+
+	for (const check of report.checks.filter((it) => it.outcome !== "passed")) {
+		const isFailure = check.outcome === "failed" || check.outcome === "badArtifact";
+		if (!isFailure) {
+			add(check.outcome === "unavailable" ? "Cannot run" : "No result", "warning", `${named(check)}: ${check.hint}`);
+			continue;
+		}
+		const how = check.outcome === "failed" ? `exited with ${check.exitCode}` : "left the wrong output";
+		const when = check.isStale
+			? ", and has not run since the last change"
+			: check.wasFailing
+				? ", as it did before any change"
+				: "";
+		add("Failing", "error", `${named(check)} ${how}${when}`);
+		for (const line of isWhole ? [...check.lines, check.hint ?? ""] : check.lines.slice(0, 3)) add("", "muted", line);
+	}
+	const wanted = report.notRun.map(
+		({ command, folder, missing }) => located(command, [folder]) + (missing ? ` (no ${missing} here)` : ""),
+	);
+	const notRun = wanted.length > 0 ? `; needs ${list(wanted)}` : "";
+	add("Unverified", "warning", because(standing("unchecked"), `not checked since the last change${notRun}`));
+	add("Unverified", "warning", because(standing("unread"), "no check to run, and not read back"));
+	const why = { blocked: "", declined: " (declined)", unattended: " (nobody could approve it)" };
+	add("Blocked", "error", list(report.blocked.map((refusal) => refusal.call + why[refusal.why])));
+	add("Drift", "warning", list(report.drift));
+	return rows;
+}
+
+export function headline({ status, rounds }: Report): string {
+	return rounds === 0 ? status : `${status}, after ${rounds} ${rounds === 1 ? "round" : "rounds"}`;
+}
+
+export function toLines(report: Report): string[] {
+	return [`belay: ${headline(report)}`, ...toRows(report).map(({ label, text }) => `  ${label.padEnd(12)}${text}`)];
+}
+
+/** Whether a turn has anything to report. Checks alone are news only if they bear on earlier changes. */
+export function isNews(account: Account, blocked: Refusal[]): boolean {
+	const bears = account.files.length > 0 && account.checks.some((run) => run.isOfThisTurn);
+	return blocked.length > 0 || bears || account.files.some((file) => file.isOfThisTurn || isVerified(file));
+}

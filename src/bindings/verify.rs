@@ -1,0 +1,147 @@
+//! The verification ledger as a JavaScript class. The shapes of its JSON are in `extension/verify/types.ts`.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use napi::Result;
+use napi_derive::napi;
+use serde_json::{Value, from_value, json, to_value};
+
+use super::on_worker;
+use super::policy::Policy;
+use super::policy_types::Call;
+use crate::policy;
+use crate::verify::{self, Ending, corrections};
+
+/// One session's ledger.
+#[napi]
+pub struct Tracker {
+    tracker: Arc<Mutex<verify::Tracker>>,
+    policy: Arc<policy::Policy>,
+}
+
+#[napi]
+impl Tracker {
+    /// Starts with an empty ledger. Nothing at the paths in `leftOut` is ever a change.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(policy: &Policy, left_out: Vec<String>) -> Self {
+        let tracker = verify::Tracker::new(policy.0.clone(), left_out.into_iter().map(Into::into).collect());
+        Self { tracker: Arc::new(Mutex::new(tracker)), policy: policy.0.clone() }
+    }
+
+    /// Replaces the ledger with stored events. Gives how many of them could not be read.
+    #[napi]
+    pub async fn restore(&self, #[napi(ts_arg_type = "unknown[]")] events: Vec<Value>) -> Result<u32> {
+        self.work(|tracker| {
+            let count = events.len();
+            let events: Vec<_> = events.into_iter().filter_map(|event| from_value(event).ok()).collect();
+            let unread = count - events.len();
+            tracker.restore(events);
+            Ok(unread as u32)
+        })
+        .await
+    }
+
+    /// Notes that a call is about to run. Gives the command to run in its place, which writes to the file `marks`.
+    #[napi]
+    pub async fn begin(&self, id: String, call: Call, marks: String) -> Result<Option<String>> {
+        self.work(move |tracker| Ok(tracker.begin(id, &call.into(), marks.into()))).await
+    }
+
+    /// Notes how a call ended.
+    #[napi]
+    pub async fn finish(&self, id: String, is_ok: bool, exit_code: Option<i32>, output: String) -> Result<()> {
+        self.act(move |tracker| tracker.finish(&id, &Ending { is_ok, exit_code, output })).await
+    }
+
+    /// Forgets a call that began and did not run.
+    #[napi]
+    pub async fn abandon(&self, id: String) -> Result<()> {
+        self.act(move |tracker| tracker.abandon(&id)).await
+    }
+
+    /// Notes that the gate refused a call.
+    #[napi]
+    pub async fn refuse(&self, call: Call) -> Result<()> {
+        self.act(|tracker| tracker.refuse(&call.into())).await
+    }
+
+    /// Looks for changes that no call made, if any call of this turn could have started them.
+    #[napi]
+    pub async fn catch_up(&self) -> Result<()> {
+        self.act(verify::Tracker::catch_up).await
+    }
+
+    /// Ends a turn.
+    #[napi]
+    pub async fn settle(&self) -> Result<()> {
+        self.act(verify::Tracker::settle).await
+    }
+
+    /// The events since this was last called, and how the looking goes.
+    #[napi(ts_return_type = "Promise<unknown>")]
+    pub async fn news(&self) -> Result<Value> {
+        self.work(|it| {
+            Ok(json!({ "events": to_value(it.take_events())?, "looks": it.looks, "isTooLarge": it.is_too_large() }))
+        })
+        .await
+    }
+
+    /// How the work stands.
+    #[napi(ts_return_type = "Promise<unknown>")]
+    pub async fn account(&self) -> Result<Value> {
+        self.work(|tracker| Ok(tracker.account(|account| to_value(account))?)).await
+    }
+
+    /// The commands that validate the open changes, or else the working directory.
+    #[napi(ts_return_type = "Promise<unknown>")]
+    pub async fn validations(&self) -> Result<Value> {
+        self.work(|tracker| Ok(to_value(tracker.validations())?)).await
+    }
+
+    /// The rules that the corrections in a prompt ask for.
+    #[napi(ts_return_type = "Promise<unknown>")]
+    pub async fn corrections(&self, prompt: String) -> Result<Value> {
+        on_worker(move || Ok(to_value(corrections::in_prompt(&prompt))?)).await
+    }
+
+    /// The rule against a command that keeps failing, or null.
+    #[napi(ts_return_type = "Promise<unknown>")]
+    pub async fn rule_for_failure(&self, command: String, times: u32) -> Result<Value> {
+        let policy = self.policy.clone();
+        on_worker(move || Ok(to_value(corrections::for_failure(&command, times, &policy.current()))?)).await
+    }
+
+    /// Writes a candidate into the project's policy: in force, or else switched off. Gives the file.
+    #[napi]
+    pub async fn store_rule(
+        &self,
+        #[napi(ts_arg_type = "unknown")] candidate: Value,
+        is_promoted: bool,
+    ) -> Result<String> {
+        let policy = self.policy.clone();
+        on_worker(move || {
+            let file =
+                corrections::store(&from_value(candidate)?, is_promoted, &policy.current().rulebook.site().places.cwd)?;
+            Ok(file.to_string_lossy().into_owned())
+        })
+        .await
+    }
+}
+
+impl Tracker {
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut verify::Tracker) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let tracker = self.tracker.clone();
+        on_worker(move || work(&mut tracker.lock().unwrap_or_else(PoisonError::into_inner))).await
+    }
+
+    async fn act(&self, act: impl FnOnce(&mut verify::Tracker) + Send + 'static) -> Result<()> {
+        self.work(|tracker| {
+            act(tracker);
+            Ok(())
+        })
+        .await
+    }
+}

@@ -1,0 +1,166 @@
+//! From the ledger to what is verified, what is not, and what would mend that.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::ledger::{Ledger, Open, Outcome, Run};
+use super::project::{Projects, Validation, is_prose};
+
+/// How a changed file stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Standing {
+    /// A check that covers it passed after the last change.
+    Checked,
+    /// It has no check, and the model has read it since.
+    ReadBack,
+    /// It is prose, or a deleted file that no check covers.
+    Exempt,
+    /// A check that covers it fails.
+    Failing,
+    /// It has checks, and none counts.
+    Unchecked,
+    /// It has no check, and the model has not read it since.
+    Unread,
+}
+
+/// A changed file.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct File {
+    path: String,
+    change: &'static str,
+    standing: Standing,
+    is_of_this_turn: bool,
+    /// Whether the model could do something about it.
+    is_mendable: bool,
+}
+
+/// The latest run of one check.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Latest<'a> {
+    #[serde(flatten)]
+    run: &'a Run,
+    /// Whether a file that it covers changed after it.
+    is_stale: bool,
+    /// Whether it failed in the same way before any of the changes.
+    was_failing: bool,
+    is_of_this_turn: bool,
+    #[serde(skip)]
+    time: usize,
+}
+
+/// How the work stands.
+#[derive(Debug, Default, Serialize)]
+pub struct Account<'a> {
+    files: Vec<File>,
+    checks: Vec<Latest<'a>>,
+    /// The commands that would verify the unchecked files.
+    wanted: Vec<Validation>,
+}
+
+impl<'a> Account<'a> {
+    pub(super) fn of(ledger: &'a Ledger, projects: &Projects) -> Self {
+        let mut account = Self { checks: latest_runs(ledger, projects), ..Self::default() };
+        for (path, open) in &ledger.open {
+            let (standing, is_mendable) = account.weigh(path, open, projects);
+            let change = match (&open.original, open.exists) {
+                (None, _) => "added",
+                (_, true) => "modified",
+                (_, false) => "deleted",
+            };
+            let is_of_this_turn = ledger.last_changes[path] > ledger.turn_start;
+            account.files.push(File {
+                path: path.to_string_lossy().into(),
+                change,
+                standing,
+                is_of_this_turn,
+                is_mendable,
+            });
+        }
+        let matters =
+            |it: &Latest| ledger.open.keys().any(|file| !is_prose(file) && projects.covers(&it.run.check, file));
+        account.checks.retain(|it| it.is_of_this_turn || ((it.run.has_failed() || !it.is_stale) && matters(it)));
+        account
+    }
+
+    /// The files that need nothing more.
+    pub(super) fn verified(&self) -> Vec<PathBuf> {
+        let is_verified = |it: &&File| matches!(it.standing, Standing::Checked | Standing::ReadBack | Standing::Exempt);
+        self.files.iter().filter(is_verified).map(|file| file.path.clone().into()).collect()
+    }
+
+    fn weigh(&mut self, file: &Path, open: &Open, projects: &Projects) -> (Standing, bool) {
+        let mut validations = projects.validations(file);
+        if is_prose(file) && !validations.is_empty() {
+            return (Standing::Exempt, false);
+        }
+        let runs: Vec<&Latest> = self.checks.iter().filter(|it| projects.covers(&it.run.check, file)).collect();
+        let failures: Vec<_> = runs.iter().filter(|it| it.run.has_failed()).collect();
+        if failures.iter().any(|it| !it.is_stale) {
+            return (Standing::Failing, failures.iter().any(|it| it.is_stale || !it.was_failing));
+        }
+        let passes = || runs.iter().filter(|it| it.run.outcome == Outcome::Passed && !it.is_stale);
+        let mut is_checked = passes().next().is_some();
+        if projects.required.applies_to(file) && !validations.is_empty() {
+            let has_passed = |required| passes().any(|it| it.run.check.includes(required));
+            let commands = projects.required.commands.iter().filter(|(_, checks)| !checks.iter().all(has_passed));
+            validations = commands.map(|(validation, _)| validation.clone()).collect();
+            is_checked = validations.is_empty();
+        }
+        // A failure stays until that check runs again, unless it was there before the work began.
+        let must_rerun = failures.iter().any(|it| it.time > open.since && !it.was_failing);
+        if is_checked && !must_rerun {
+            return (Standing::Checked, false);
+        }
+        if validations.is_empty() && !must_rerun {
+            return match (open.exists, open.is_read_back) {
+                (false, _) => (Standing::Exempt, false),
+                (true, true) => (Standing::ReadBack, false),
+                (true, false) => (Standing::Unread, true),
+            };
+        }
+        let cannot_run =
+            runs.iter().any(|it| it.run.outcome == Outcome::Unavailable && is_wanted(it.run, &validations));
+        let is_mendable = must_rerun || (!cannot_run && validations.iter().any(|it| it.missing.is_none()));
+        for validation in validations.into_iter().filter(|_| !is_checked) {
+            if !self.wanted.contains(&validation) {
+                self.wanted.push(validation);
+            }
+        }
+        (Standing::Unchecked, is_mendable)
+    }
+}
+
+/// Whether `run` tried one of the project's own commands. That a guess of the model's cannot run says nothing.
+fn is_wanted(run: &Run, validations: &[Validation]) -> bool {
+    let name = run.check.tools.first().map_or("", |tool| tool.trim_start_matches("task "));
+    validations.iter().any(|validation| validation.command.contains(name))
+}
+
+/// The runs that no later one has made needless.
+fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
+    let mut latest: Vec<Latest> = Vec::new();
+    for (time, run) in ledger.runs.iter().rev() {
+        let repeats = |later: &Latest| later.run.check.includes(&run.check);
+        let replaces = |later: &Latest| match later.run.outcome {
+            Outcome::Passed | Outcome::Failed | Outcome::BadArtifact => repeats(later),
+            Outcome::Unavailable | Outcome::Unknown => repeats(later) && later.run.outcome == run.outcome,
+        };
+        if latest.iter().any(replaces) {
+            continue;
+        }
+        let is_relevant = |file: &Path| projects.covers(&run.check, file) && !is_prose(file);
+        let is_stale = ledger.last_changes.iter().any(|(file, changed)| changed > time && is_relevant(file));
+        let was_failing = run.has_failed() && {
+            let first_change = ledger.open.iter().filter(|(file, _)| is_relevant(file)).map(|(_, it)| it.since).min();
+            let earlier = ledger.runs.iter().rev().filter(|(time, _)| first_change.is_none_or(|first| *time < first));
+            earlier.map(|(_, it)| it).find(|it| it.check.includes(&run.check)).is_some_and(|it| run.fails_like(it))
+        };
+        latest.push(Latest { run, is_stale, was_failing, is_of_this_turn: *time > ledger.turn_start, time: *time });
+    }
+    latest.reverse();
+    latest
+}

@@ -1,0 +1,92 @@
+//! What a failed check's output says: its telling lines, and a hint.
+
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+
+use super::check::Check;
+use super::ledger::{Outcome, Run};
+
+const MAX_LINES: usize = 8;
+const MAX_LINE_CHARS: usize = 200;
+const CUT_SHORT: i32 = 141;
+const TELLING: &[&str] =
+    &["error", "fail", "panicked", "not ok", "assert", "exception", "expected", "not found", "✖", "✗"];
+/// Lines that every failure has, or that report none.
+const NOISE: &[&str] = &["npm error a complete log", "command exited with", " 0 fail", "# fail 0", "failuretype", "> "];
+const HINTS: &[(&[&str], &str)] = &[
+    (
+        &["cannot find module", "modulenotfounderror", "unresolved import"],
+        "Check the import's path, and that its package is installed.",
+    ),
+    (&["syntaxerror", "parse error", "unexpected token"], "A file does not parse. Start at the line that it names."),
+    (&["eaddrinuse", "address already in use"], "A port is taken, perhaps by a server from an earlier run."),
+    (&["econnrefused", "connection refused"], "A service that it needs is not running."),
+    (&["error ts", "error[e"], "Mend the first compiler error. Later ones often follow from it."),
+    (&["assert", "expected"], "Compare the expected value with the actual one, and mend the code before the test."),
+];
+
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("it is a pattern"));
+
+impl Run {
+    /// A run that says nothing of the code, for the reason in `hint`.
+    pub(super) fn without_result(check: Check, outcome: Outcome, hint: &str) -> Self {
+        Self { check, outcome, exit_code: None, lines: Vec::new(), hint: Some(hint.to_owned()) }
+    }
+
+    /// A run that ended with `status`, having printed `output`.
+    pub(super) fn ended(check: Check, status: i32, output: &str) -> Self {
+        let run = Self { check, outcome: Outcome::Passed, exit_code: Some(status), lines: Vec::new(), hint: None };
+        if status == 0 {
+            return run;
+        }
+        let output = COLOUR.replace_all(output, "");
+        let lower = output.to_lowercase();
+        let is_pytest = run.check.tools.first().is_some_and(|tool| tool == "pytest");
+        let (outcome, hint) = if matches!(status, 126 | 127) || is_not_installed(&run.check, &lower) {
+            (Outcome::Unavailable, "It is not installed or not defined here.")
+        } else if status == CUT_SHORT {
+            (Outcome::Unknown, "Its reader cut it short. Run it without the pipe.")
+        } else if is_pytest && (status == 5 || lower.contains("error: file or directory not found")) {
+            (Outcome::Unknown, "It found no tests to run.")
+        } else {
+            let hint = HINTS.iter().find(|(signs, _)| signs.iter().any(|sign| lower.contains(sign)));
+            (Outcome::Failed, hint.map_or("Read its whole output, and mend the first failure.", |(_, hint)| hint))
+        };
+        Self { outcome, lines: telling_lines(&output), hint: Some(hint.to_owned()), ..run }
+    }
+
+    /// Whether it shows no fault that `earlier` did not. Numbers are left out, since times and line numbers move.
+    pub(super) fn fails_like(&self, earlier: &Self) -> bool {
+        let shape = |line: &String| line.replace(|letter: char| letter.is_ascii_digit() || letter == '.', "");
+        let known: Vec<String> = earlier.lines.iter().map(shape).collect();
+        earlier.has_failed() && self.lines.iter().all(|line| known.contains(&shape(line)))
+    }
+}
+
+fn is_not_installed(check: &Check, output: &str) -> bool {
+    let signs = [
+        "missing script:",
+        "error: no such command:",
+        "is not installed for the toolchain",
+        "could not determine executable",
+    ];
+    let lacks_module = |tool: &String| output.lines().any(|line| line.ends_with(&format!(": no module named {tool}")));
+    signs.iter().any(|sign| output.contains(sign)) || check.tools.iter().any(lacks_module)
+}
+
+/// The first lines that speak of a fault, or else the last ones.
+fn telling_lines(output: &str) -> Vec<String> {
+    let is_noise = |line: &str| {
+        NOISE.iter().any(|noise| if *noise == "> " { line.starts_with(noise) } else { line.contains(noise) })
+    };
+    let lines = output.lines().map(str::trim).map(|line| (line, line.to_lowercase()));
+    let lines: Vec<_> = lines.filter(|(line, lower)| !line.is_empty() && !is_noise(lower)).collect();
+    let passes = |lower: &str| lower.starts_with(['✔', '✓']) || lower.starts_with("ok ") || lower.ends_with("... ok");
+    let tells = |(_, lower): &&(&str, String)| TELLING.iter().any(|sign| lower.contains(sign)) && !passes(lower);
+    let mut telling: Vec<_> = lines.iter().filter(tells).take(MAX_LINES).collect();
+    if telling.is_empty() {
+        telling.extend(&lines[lines.len().saturating_sub(3)..]);
+    }
+    telling.into_iter().map(|(line, _)| line.chars().take(MAX_LINE_CHARS).collect()).collect()
+}

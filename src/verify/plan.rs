@@ -1,0 +1,184 @@
+//! What a shell command will do, in order, and how to learn the exit status of each check in it.
+//!
+//! A check `X` is run as `{ X && note 0 || note $?; }`, where `note` appends the status to a file and returns it. So
+//! the shell sees the same status and the same output as before, with or without `set -e` and `pipefail`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::check::{Check, Family};
+use super::project::Required;
+use crate::budget::Budget;
+use crate::classify::{self, Access, Finding, Site, program_name};
+use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
+use crate::shell::{self, Span};
+
+/// `head` would cut a check short, so the rest of its output is read and dropped, up to this much.
+const MAX_DRAINED_BYTES: usize = 256 << 20;
+/// Git commands that leave the work tree's files alone.
+const GIT_BOOKKEEPING: &[&str] = &["add", "commit", "push", "fetch", "tag", "branch"];
+
+/// One typed command that matters.
+pub enum Step {
+    /// It validates.
+    Check(Planned),
+    /// It changes these files, or with `None`, any.
+    Change(Option<Vec<PathBuf>>),
+}
+
+pub struct Planned {
+    pub check: Check,
+    pub span: Span,
+    /// Whether the typed command's status is the check's own.
+    pub is_own_status: bool,
+    /// Whether the whole line can succeed only if this does.
+    pub is_decisive: bool,
+    /// Whether nothing runs after it.
+    pub is_last: bool,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// The files that it is seen to write, temp files aside.
+    pub writes: Vec<PathBuf>,
+    /// The files that it prints whole.
+    pub shows: Vec<PathBuf>,
+    script: Script,
+}
+
+/// Each typed command of `findings`, with what it runs.
+pub fn families(findings: &[Finding]) -> impl Iterator<Item = Family<'_>> {
+    findings.chunk_by(|_, next| next.command.parent.is_some()).scan(0, |offset, members| {
+        *offset += members.len();
+        Some(Family { members, offset: *offset - members.len() })
+    })
+}
+
+impl Plan {
+    pub fn of(text: &str, site: &Site, required: &Required) -> Self {
+        let analysis = classify::analyse(text, site, &Budget::full());
+        let mut plan = Self::default();
+        let mut is_stashed = false;
+        for family in families(&analysis.findings) {
+            let typed = &family.members[0];
+            // What runs between `git stash` and `git stash pop` says nothing of the work.
+            let has = |word: &str| typed.command.words.iter().any(|it| it.text == word);
+            if program_name(&typed.command) == "git" && has("stash") && !has("list") {
+                is_stashed = !has("pop") && !has("apply");
+            }
+            let writes = named_files(family.members, |access| access.changes() && access != Access::Mention);
+            plan.writes.extend(writes.iter().cloned());
+            match required.recognise(&family, &site.places.project).filter(|_| !is_stashed) {
+                Some((check, is_own_status)) => {
+                    let span = typed.command.span.clone();
+                    plan.steps.push(Step::Check(Planned {
+                        check,
+                        span,
+                        is_own_status,
+                        is_decisive: false,
+                        is_last: false,
+                    }));
+                }
+                None if family.members.iter().all(only_reads) => {
+                    plan.shows.extend(named_files(family.members, |it| it == Access::Show && !typed.command.is_piped));
+                }
+                None => plan.steps.push(Step::Change(is_fully_named(family.members).then_some(writes))),
+            }
+        }
+        if !analysis.unreadable.is_empty() {
+            plan.steps.push(Step::Change(None));
+        }
+        if plan.checks().next().is_some() {
+            plan.script = shell::parse(text.to_owned(), 0, &Budget::full()).unwrap_or_default();
+            plan.find_decisive();
+        }
+        plan
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Planned> {
+        self.steps.iter().filter_map(|step| if let Step::Check(planned) = step { Some(planned) } else { None })
+    }
+
+    fn find_decisive(&mut self) {
+        let Some(top) = self.script.blocks.first().filter(|_| self.script.doubt.is_none()) else { return };
+        let start = top.iter().rposition(|stage| stage.link != Link::And).unwrap_or(0);
+        // An earlier `exit 0` would end the line well without running anything after it.
+        let leaves = |stage: &Stage| {
+            let name = self.script.text.get(stage.span.clone()).and_then(|text| text.split_whitespace().next());
+            matches!(name, Some("exit" | "exec" | "trap" | "return"))
+        };
+        let may_leave = self.script.blocks.iter().flatten().any(leaves);
+        let must_pass = |it: &Stage| matches!(it.body, Body::Simple { .. }) && !it.negated && it.link != Link::Or;
+        let chain = top.iter().enumerate().skip(start).filter(|(_, it)| must_pass(it) && !may_leave);
+        let decisive: HashMap<usize, bool> = chain.map(|(at, stage)| (stage.span.start, at + 1 == top.len())).collect();
+        for step in &mut self.steps {
+            if let Step::Check(planned) = step {
+                let is_last = decisive.get(&planned.span.start);
+                (planned.is_decisive, planned.is_last) = (is_last.is_some(), is_last == Some(&true));
+            }
+        }
+    }
+
+    /// The command with each check's status appended to `marks`, as its place in the text and the status. `None` if the
+    /// command's own status says all, or if it cannot be rewritten safely.
+    pub fn instrument(&self, marks: &Path) -> Option<String> {
+        let is_alone = self.script.blocks.first()?.len() == 1 && self.checks().all(|planned| planned.is_last);
+        if is_alone || self.script.doubt.is_some() {
+            return None;
+        }
+        let starts: std::collections::HashSet<usize> = self.checks().map(|planned| planned.span.start).collect();
+        let mut wraps: Vec<(&Span, String)> = Vec::new();
+        for block in &self.script.blocks {
+            for (at, stage) in
+                block.iter().enumerate().filter(|(_, it)| starts.contains(&it.span.start) && can_wrap(it))
+            {
+                wraps.push((&stage.span, format!("__belay_note {}", stage.span.start)));
+                let reader = block.get(at + 1).filter(|next| next.link == Link::Pipe && can_wrap(next));
+                wraps.extend(reader.map(|reader| (&reader.span, "__belay_drain".to_owned())));
+            }
+        }
+        wraps.sort_by_key(|(span, _)| span.start);
+        let marks = shell::Word::literal(marks.to_str()?.replace('\\', "/")).quoted();
+        let mut text = format!(
+            "__belay_note() {{ {{ echo \"$1 $2\" >>{marks} || :; }} 2>/dev/null; return \"$2\"; }}; \
+             __belay_drain() {{ command head -c {MAX_DRAINED_BYTES} >/dev/null 2>&1 || :; return \"$1\"; }}; \
+             __belay_note armed 0; "
+        );
+        let mut done = 0;
+        for (span, then) in wraps {
+            // A stage inside one that is wrapped already is left alone.
+            let Some(between) = self.script.text.get(done..span.start) else { continue };
+            text += &format!("{between}{{ {} && {then} 0 || {then} $?; }}", self.script.text.get(span.clone())?);
+            done = span.end;
+        }
+        text += &self.script.text[done..];
+        (done > 0).then_some(text)
+    }
+}
+
+/// A here-document's body lies outside its stage.
+fn can_wrap(stage: &Stage) -> bool {
+    matches!(stage.body, Body::Simple { .. }) && stage.redirects.iter().all(|it| it.kind != RedirectKind::Feed)
+}
+
+fn only_reads(finding: &Finding) -> bool {
+    let changes = finding.touches.iter().any(|touch| touch.access.changes() && !touch.is_temp);
+    let is_tee = program_name(&finding.command) == "tee";
+    (finding.categories.only_reads() || is_tee) && finding.opaque.is_none() && !changes
+}
+
+fn named_files(findings: &[Finding], wanted: impl Fn(Access) -> bool) -> Vec<PathBuf> {
+    let touches = findings.iter().filter(|it| it.command.host.is_none()).flat_map(|finding| &finding.touches);
+    let spots = touches.filter(|touch| wanted(touch.access) && !touch.is_temp).flat_map(|touch| &touch.real);
+    spots.filter_map(|spot| spot.path().map(Path::to_owned)).collect()
+}
+
+/// Whether the command changes no files but those that it names.
+fn is_fully_named(findings: &[Finding]) -> bool {
+    findings.iter().all(|finding| match &*program_name(&finding.command) {
+        "git" => finding.command.words.get(1).is_some_and(|verb| GIT_BOOKKEEPING.contains(&&*verb.text)),
+        "sed" | "rm" | "mkdir" | "touch" | "chmod" => finding.touches.iter().all(|touch| touch.word.is_literal()),
+        _ => only_reads(finding),
+    })
+}
