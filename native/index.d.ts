@@ -71,6 +71,38 @@ export declare class ResearchConfig {
   mayConnect(target: WebTarget, address: string): boolean
 }
 
+/** One session's ledger. */
+export declare class Tracker {
+  /** Starts with an empty ledger. Nothing at the paths in `leftOut` is ever a change. */
+  constructor(policy: Policy, leftOut: Array<string>)
+  /** Replaces the ledger with stored events. Gives how many of them could not be read. */
+  restore(events: unknown[]): Promise<number>
+  /** Notes that a call is about to run. Gives the command to run in its place, which writes to the file `marks`. */
+  begin(id: string, call: Call, marks: string): Promise<string | null>
+  /** Notes how a call ended. */
+  finish(id: string, isOk: boolean, exitCode: number | undefined | null, output: string): Promise<void>
+  /** Forgets a call that began and did not run. */
+  abandon(id: string): Promise<void>
+  /** Notes that the gate refused a call. */
+  refuse(call: Call): Promise<void>
+  /** Looks for changes that no call made, if any call of this turn could have started them. */
+  catchUp(): Promise<void>
+  /** Ends a turn. */
+  settle(): Promise<void>
+  /** The events since this was last called, and how the looking goes. */
+  news(): Promise<unknown>
+  /** How the work stands. */
+  account(): Promise<unknown>
+  /** The commands that validate the open changes, or else the working directory. */
+  validations(): Promise<unknown>
+  /** The rules that the corrections in a prompt ask for. */
+  corrections(prompt: string): Promise<unknown>
+  /** The rule against a command that keeps failing, or null. */
+  ruleForFailure(command: string, times: number): Promise<unknown>
+  /** Writes a candidate into the project's policy: in force, or else switched off. Gives the file. */
+  storeRule(candidate: unknown, isPromoted: boolean): Promise<string>
+}
+
 /** A command and all that it starts. */
 export declare class Tree {
   /** Starts it on a worker. Waiting for `listener`'s events does not keep Node running. */

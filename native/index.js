@@ -780,11 +780,12 @@ if (
   }
 }
 
-const { CodeGraph, GloveChannel, Policy, ResearchConfig, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
+const { CodeGraph, GloveChannel, Policy, ResearchConfig, Tracker, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
 export { CodeGraph }
 export { GloveChannel }
 export { Policy }
 export { ResearchConfig }
+export { Tracker }
 export { Tree }
 export { gitInvocation }
 export { gitWithoutFilters }
