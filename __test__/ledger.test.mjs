@@ -92,6 +92,7 @@ const HIDING = [
 	"! CHECK >/dev/null",
 	'out=$(CHECK); echo "é ${#out}"',
 	"(cd . && CI=1 env CHECK) | tail -1 # it's piped",
+	"(cd . && CHECK) 2>&1 | head -1",
 	"for i in 1 2; do CHECK | tail -1; done",
 	"echo é && CHECK \\\n  | tail -n 1",
 ];
@@ -154,6 +155,37 @@ test("a failure stays until that check passes, whatever else does", async () => 
 	await ledger.run("npm t");
 	await ledger.write("README.md", "Prose does not undo a check.");
 	assert.deepEqual(await ledger.standings(), { "README.md": "exempt", "sum.js": "checked" });
+});
+
+test("a test that failed before the fix must run after it", async () => {
+	const scripts = { test: "node sum.test.js", lint: "true" };
+	const ledger = await tracked(committed({ ...SHOP, "sum.js": WRONG, "package.json": { type: "module", scripts } }));
+	await ledger.run("npm test");
+	await ledger.write("sum.js", RIGHT);
+	await ledger.run("node --check sum.js");
+	assert.deepEqual(await ledger.standings(), { "sum.js": "unchecked" });
+	await ledger.run("npm test");
+	assert.deepEqual(await ledger.standings(), { "sum.js": "checked" });
+	assert.deepEqual(
+		(await ledger.tracker.account()).skipped.map(({ command }) => command),
+		["npm run lint"],
+	);
+});
+
+test("what a linter's --fix rewrites is a change, after the test before it", async () => {
+	const ledger = await tracked(withChecker({ "~/bin/make": '#!/bin/sh\n[ "$1" = test ] || echo "//" >> sum.js\n' }));
+	await ledger.write("other.js", "");
+	await ledger.run("make test; make lint --fix");
+	const { files, checks } = await ledger.tracker.account();
+	assert.deepEqual([files.length, checks.map(({ isStale }) => isStale)], [2, [true, false]]);
+});
+
+test("composer validate says nothing of PHP sources", async () => {
+	const ledger = await tracked(committed({ "composer.json": {}, "phpunit.xml": "" }));
+	await ledger.write("a.php", "");
+	await ledger.write("composer.json", "{}\n");
+	await ledger.pretend("composer validate");
+	assert.deepEqual(await ledger.standings(), { "a.php": "unchecked", "composer.json": "checked" });
 });
 
 const MONOREPO = {
@@ -265,7 +297,7 @@ const PROFILES = [
 		{ "pyproject.toml": "[tool.ruff]\n", "uv.lock": "", "test_a.py": "" },
 		["uv run pytest", "uv run ruff check"],
 	],
-	["php", { "composer.json": {}, "phpunit.xml": "" }, ["composer validate", "vendor/bin/phpunit"]],
+	["php", { "composer.json": {}, "phpunit.xml": "" }, ["vendor/bin/phpunit"]],
 	["postgres", { "migrations/1.sql": "" }, []],
 	["docker", { Dockerfile: "" }, []],
 ];

@@ -137,6 +137,19 @@ test("workflow keys advise the model or are reported, and drift can stop the loo
 	);
 });
 
+test("a restricted mode gets no round, and runs no check", async (t) => {
+	const restrict = async () => {
+		await pi.prompt("/mode plan");
+		return DONE;
+	};
+	const pi = await rpcPi(t, committed(SHOP), { script: [...edit(RIGHT), restrict], args: ["--approve"] });
+	await pi.prompt();
+	await pi.settled();
+	assert.deepEqual([pi.model.requests.length, reportsOf(pi.events())[0].status], [3, "unverified"]);
+	await pi.prompt("/verify");
+	await pi.until(() => pi.notices().some((notice) => /none runs in a restricted mode/.test(notice)));
+});
+
 test("with the feature off there is no prompt text, round or report", async (t) => {
 	const project = committed({ ...SHOP, "~/.pi/minimax-policy.json": { features: { verify: false } } });
 	const pi = await rpcPi(t, project, { script: edit(RIGHT) });

@@ -9,13 +9,16 @@ export function roundMessage(account: Account, cwd: string): string | undefined 
 	if (files.length === 0) return undefined;
 	const names = (standing: string) => files.filter((it) => it.standing === standing).map((it) => near(cwd, it.path));
 	const parts: string[] = [];
-	for (const run of account.checks.filter((it) => it.outcome === "unknown" || (hasFailed(it) && !it.wasFailing))) {
+	for (const run of account.checks.filter(
+		(it) => it.outcome === "unknown" || (hasFailed(it) && (it.isStale || !it.wasFailing)),
+	)) {
 		const check = located(
 			run.check.command,
 			run.check.projects.map((project) => near(cwd, project)),
 		);
 		if (!hasFailed(run)) parts.push(`${check} gave no result. ${run.hint}`);
-		else if (run.isStale) parts.push(`${check} failed, and has not run since your last change. Run it again.`);
+		else if (run.isStale)
+			parts.push(`${check} failed, and has not run since your last change. Run it again, or all of its suite.`);
 		else
 			parts.push(
 				[`${check} fails:`, ...run.lines.map((line) => `    ${line}`), `${run.hint} Then run it again.`].join("\n"),

@@ -28,7 +28,9 @@ export interface Report {
 	unverified: string[];
 	checks: ReportedCheck[];
 	/** The commands that would verify what is not. */
-	notRun: Validation[];
+	needed: Validation[];
+	/** The commands that the verified files could also have had. */
+	skipped: Validation[];
 	blocked: Refusal[];
 	/** Changes that the prompt did not seem to ask for. */
 	drift: string[];
@@ -44,6 +46,7 @@ export function near(cwd: string, path: string): string {
 export function toReport(account: Account, cwd: string, turn: Pick<Report, "blocked" | "drift" | "rounds">): Report {
 	const files = account.files.map((file) => ({ ...file, path: near(cwd, file.path) }));
 	const unverified = files.filter((file) => !isVerified(file));
+	const fromCwd = (validation: Validation) => ({ ...validation, folder: near(cwd, validation.folder) });
 	const holds: Array<[Report["status"], boolean]> = [
 		["failing", unverified.some((file) => file.standing === "failing")],
 		["unverified", unverified.length > 0],
@@ -61,7 +64,8 @@ export function toReport(account: Account, cwd: string, turn: Pick<Report, "bloc
 			const projects = check.projects.map((project) => near(cwd, project));
 			return { command, kind, scope, projects, outcome, exitCode, lines, hint, isStale, wasFailing };
 		}),
-		notRun: account.wanted.map((validation) => ({ ...validation, folder: near(cwd, validation.folder) })),
+		needed: account.wanted.map(fromCwd),
+		skipped: account.skipped.map(fromCwd),
 		...turn,
 	};
 }
@@ -127,12 +131,13 @@ export function toRows(report: Report, isWhole = false): Row[] {
 		add("Failing", "error", `${named(check)} ${how}${when}`);
 		for (const line of isWhole ? [...check.lines, check.hint ?? ""] : check.lines.slice(0, 3)) add("", "muted", line);
 	}
-	const wanted = report.notRun.map(
+	const wanted = report.needed.map(
 		({ command, folder, missing }) => located(command, [folder]) + (missing ? ` (no ${missing} here)` : ""),
 	);
 	const notRun = wanted.length > 0 ? `; needs ${list(wanted)}` : "";
 	add("Unverified", "warning", because(standing("unchecked"), `not checked since the last change${notRun}`));
 	add("Unverified", "warning", because(standing("unread"), "no check to run, and not read back"));
+	add("Not run", "muted", list(report.skipped.map(({ command, folder }) => located(command, [folder]))));
 	const why = { blocked: "", declined: " (declined)", unattended: " (nobody could approve it)" };
 	add("Blocked", "error", list(report.blocked.map((refusal) => refusal.call + why[refusal.why])));
 	add("Drift", "warning", list(report.drift));

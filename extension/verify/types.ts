@@ -52,6 +52,7 @@ export interface Account {
 	files: ChangedFile[];
 	checks: LatestRun[];
 	wanted: Validation[];
+	skipped: Validation[];
 }
 
 export interface Candidate {

@@ -59,6 +59,8 @@ pub struct Account<'a> {
     checks: Vec<Latest<'a>>,
     /// The commands that would verify the unchecked files.
     wanted: Vec<Validation>,
+    /// The commands that the checked files could also have had.
+    skipped: Vec<Validation>,
 }
 
 impl<'a> Account<'a> {
@@ -110,9 +112,11 @@ impl<'a> Account<'a> {
             validations = commands.map(|(validation, _)| validation.clone()).collect();
             is_checked = validations.is_empty();
         }
-        // A failure stays until that check runs again, unless it was there before the work began.
-        let must_rerun = failures.iter().any(|it| it.time > open.since && !it.was_failing);
+        // A failure stays until that check runs again, unless an earlier turn found it before the work began.
+        let must_rerun = failures.iter().any(|it| it.is_of_this_turn || (it.time > open.since && !it.was_failing));
         if is_checked && !must_rerun {
+            validations.retain(|it| !passes().any(|pass| is_wanted(pass.run, std::slice::from_ref(it))));
+            add_missing(&mut self.skipped, validations);
             return (Standing::Checked, false);
         }
         if validations.is_empty() && !must_rerun {
@@ -125,10 +129,8 @@ impl<'a> Account<'a> {
         let cannot_run =
             runs.iter().any(|it| it.run.outcome == Outcome::Unavailable && is_wanted(it.run, &validations));
         let is_mendable = must_rerun || (!cannot_run && validations.iter().any(|it| it.missing.is_none()));
-        for validation in validations.into_iter().filter(|_| !is_checked) {
-            if !self.wanted.contains(&validation) {
-                self.wanted.push(validation);
-            }
+        if !is_checked {
+            add_missing(&mut self.wanted, validations);
         }
         (Standing::Unchecked, is_mendable)
     }
@@ -136,8 +138,17 @@ impl<'a> Account<'a> {
 
 /// Whether `run` tried one of the project's own commands. That a guess of the model's cannot run says nothing.
 fn is_wanted(run: &Run, validations: &[Validation]) -> bool {
-    let name = run.check.tools.first().map_or("", |tool| tool.trim_start_matches("task "));
-    validations.iter().any(|validation| validation.command.contains(name))
+    let mut names = run.check.tools.iter().map(|tool| tool.trim_start_matches("task "));
+    names.any(|name| validations.iter().any(|validation| validation.command.contains(name)))
+}
+
+/// Adds those of `more` that `list` lacks.
+pub(super) fn add_missing(list: &mut Vec<Validation>, more: Vec<Validation>) {
+    for validation in more {
+        if !list.contains(&validation) {
+            list.push(validation);
+        }
+    }
 }
 
 /// The runs that no later one has made needless.

@@ -221,6 +221,9 @@ impl Family<'_> {
         } else {
             members
         };
+        if check.tools[0] == "task validate" && check.profiles == ["php"] {
+            check.covers = vec![folder.join("composer.json"), folder.join("composer.lock")];
+        }
         check.scope =
             [arguments.packages, arguments.filters, operands].concat().into_iter().map(str::to_owned).collect();
         Some(check)

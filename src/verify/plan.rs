@@ -3,18 +3,21 @@
 //! A check `X` is run as `{ X && note 0 || note $?; }`, where `note` appends the status to a file and returns it. So
 //! the shell sees the same status and the same output as before, with or without `set -e` and `pipefail`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::check::{Check, Family};
 use super::project::Required;
 use crate::budget::Budget;
 use crate::classify::{self, Access, Finding, Site, program_name};
+use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
+use crate::policy::{Call, Snapshot};
 use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
 use crate::shell::{self, Span};
 
 /// `head` would cut a check short, so the rest of its output is read and dropped, up to this much.
 const MAX_DRAINED_BYTES: usize = 256 << 20;
+const MAX_MARK_BYTES: u64 = 1 << 20;
 /// Git commands that leave the work tree's files alone.
 const GIT_BOOKKEEPING: &[&str] = &["add", "commit", "push", "fetch", "tag", "branch"];
 
@@ -127,15 +130,16 @@ impl Plan {
         if is_alone || self.script.doubt.is_some() {
             return None;
         }
-        let starts: std::collections::HashSet<usize> = self.checks().map(|planned| planned.span.start).collect();
+        let starts: BTreeSet<usize> = self.checks().map(|planned| planned.span.start).collect();
         let mut wraps: Vec<(&Span, String)> = Vec::new();
         for block in &self.script.blocks {
-            for (at, stage) in
-                block.iter().enumerate().filter(|(_, it)| starts.contains(&it.span.start) && can_wrap(it))
-            {
-                wraps.push((&stage.span, format!("__belay_note {}", stage.span.start)));
+            let holds_a_check = |stage: &Stage| starts.range(stage.span.clone()).next().is_some();
+            for (at, stage) in block.iter().enumerate().filter(|(_, stage)| holds_a_check(stage)) {
+                if starts.contains(&stage.span.start) && can_wrap(stage) {
+                    wraps.push((&stage.span, format!("__belay_note {}", stage.span.start)));
+                }
                 let reader = block.get(at + 1).filter(|next| next.link == Link::Pipe && can_wrap(next));
-                wraps.extend(reader.map(|reader| (&reader.span, "__belay_drain".to_owned())));
+                wraps.extend(reader.filter(|it| !holds_a_check(it)).map(|it| (&it.span, "__belay_drain".to_owned())));
             }
         }
         wraps.sort_by_key(|(span, _)| span.start);
@@ -181,4 +185,38 @@ fn is_fully_named(findings: &[Finding]) -> bool {
         "sed" | "rm" | "mkdir" | "touch" | "chmod" => finding.touches.iter().all(|touch| touch.word.is_literal()),
         _ => only_reads(finding),
     })
+}
+
+pub fn may_change(step: &Step, file: &Path) -> bool {
+    matches!(step, Step::Change(named) if named.as_ref().is_none_or(|named| named.iter().any(|it| file.starts_with(it))))
+}
+
+pub fn plan_for(call: &Call, snapshot: &Snapshot) -> Plan {
+    let site = snapshot.rulebook.site();
+    let (mut plan, places) = (Plan::default(), &site.places);
+    match (call.tool.as_str(), &call.command, &call.path) {
+        ("bash", Some(command), _) if !call.is_too_long => return Plan::of(command, site, &Required::of(snapshot)),
+        ("read", _, Some(path)) => plan.shows.push(real_path(&resolve_read_path(path, &places.cwd, &places.home))),
+        ("write" | "edit", _, Some(path)) => {
+            let file = real_path(&resolve_tool_path(path, &places.cwd, &places.home));
+            if !places.is_temp(&Spot::exact(&file)) {
+                plan.steps.push(Step::Change(Some(vec![file.clone()])));
+                plan.writes.push(file);
+            }
+        }
+        _ => plan.steps.push(Step::Change(None)),
+    }
+    plan
+}
+
+/// Each check's status, by its place in the command. Of several runs in a loop, a failure counts.
+pub fn read_marks(file: &Path) -> HashMap<String, i32> {
+    let text = read_text(file, MAX_MARK_BYTES).ok().flatten().unwrap_or_default();
+    std::fs::remove_file(file).ok();
+    let mut marks = HashMap::new();
+    for (place, status) in text.lines().filter_map(|line| line.split_once(' ')) {
+        let worst = marks.entry(place.to_owned()).or_insert(0);
+        *worst = status.parse().unwrap_or(1).max(*worst);
+    }
+    marks
 }

@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::account::Account;
+use super::account::{Account, add_missing};
 use super::ledger::{Change, Event, Ledger, Outcome, Run};
-use super::plan::{Plan, Planned, Step};
-use super::project::{Projects, Required, Validation};
+use super::plan::{Plan, Planned, Step, may_change, plan_for, read_marks};
+use super::project::{Projects, Validation, is_prose};
 use super::tree::Tree;
 use super::{artifacts, ignores};
-use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
-use crate::policy::{Call, Policy, Snapshot};
+use crate::files::real_path;
+use crate::policy::{Call, Policy};
 
-const MAX_MARK_BYTES: u64 = 1 << 20;
 const HIDDEN: &str = "The rest of the command hid its exit status. Run it on its own.";
 const UNFINISHED: &str = "It did not finish.";
 const OVERLAPPED: &str = "Files changed while it ran. Run it again, in a call of its own.";
@@ -230,11 +229,7 @@ impl Tracker {
         let snapshot = self.policy.current();
         let projects = Projects::new(&snapshot);
         let mut all = Vec::new();
-        for validation in self.ledger.open.keys().flat_map(|file| projects.validations(file)) {
-            if !all.contains(&validation) {
-                all.push(validation);
-            }
-        }
+        self.ledger.open.keys().for_each(|file| add_missing(&mut all, projects.validations(file)));
         if all.is_empty() { projects.validations(&snapshot.rulebook.site().places.cwd) } else { all }
     }
 
@@ -259,9 +254,7 @@ impl Tracker {
         let projects = Projects::new(&snapshot);
         for call in self.running.values_mut() {
             let is_checked = |file: &Path| call.plan.checks().any(|planned| projects.covers(&planned.check, file));
-            let matters = |file: &PathBuf| {
-                call.plan.shows.contains(file) || (!super::project::is_prose(file) && is_checked(file))
-            };
+            let matters = |file: &PathBuf| call.plan.shows.contains(file) || (!is_prose(file) && is_checked(file));
             call.is_overlapped |= files.iter().any(|change| matters(&change.path));
         }
         self.record(Event::Changed { files });
@@ -271,38 +264,4 @@ impl Tracker {
         self.unsaved.push(event.clone());
         self.ledger.add(event);
     }
-}
-
-fn may_change(step: &Step, file: &Path) -> bool {
-    matches!(step, Step::Change(named) if named.as_ref().is_none_or(|named| named.iter().any(|it| file.starts_with(it))))
-}
-
-fn plan_for(call: &Call, snapshot: &Snapshot) -> Plan {
-    let site = snapshot.rulebook.site();
-    let (mut plan, places) = (Plan::default(), &site.places);
-    match (call.tool.as_str(), &call.command, &call.path) {
-        ("bash", Some(command), _) if !call.is_too_long => return Plan::of(command, site, &Required::of(snapshot)),
-        ("read", _, Some(path)) => plan.shows.push(real_path(&resolve_read_path(path, &places.cwd, &places.home))),
-        ("write" | "edit", _, Some(path)) => {
-            let file = real_path(&resolve_tool_path(path, &places.cwd, &places.home));
-            if !places.is_temp(&Spot::exact(&file)) {
-                plan.steps.push(Step::Change(Some(vec![file.clone()])));
-                plan.writes.push(file);
-            }
-        }
-        _ => plan.steps.push(Step::Change(None)),
-    }
-    plan
-}
-
-/// Each check's status, by its place in the command. Of several runs in a loop, a failure counts.
-fn read_marks(file: &Path) -> HashMap<String, i32> {
-    let text = read_text(file, MAX_MARK_BYTES).ok().flatten().unwrap_or_default();
-    std::fs::remove_file(file).ok();
-    let mut marks = HashMap::new();
-    for (place, status) in text.lines().filter_map(|line| line.split_once(' ')) {
-        let worst = marks.entry(place.to_owned()).or_insert(0);
-        *worst = status.parse().unwrap_or(1).max(*worst);
-    }
-    marks
 }
