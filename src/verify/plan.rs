@@ -199,7 +199,7 @@ pub fn plan_for(call: &Call, snapshot: &Snapshot) -> Plan {
         ("read", _, Some(path)) => plan.shows.push(real_path(&resolve_read_path(path, &places.cwd, &places.home))),
         ("write" | "edit", _, Some(path)) => {
             let file = real_path(&resolve_tool_path(path, &places.cwd, &places.home));
-            if !places.is_temp(&Spot::exact(&file)) {
+            if !places.is_temp(&Spot::exact(&file), &Budget::full()) {
                 plan.steps.push(Step::Change(Some(vec![file.clone()])));
                 plan.writes.push(file);
             }
