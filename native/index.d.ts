@@ -127,6 +127,8 @@ export interface Call {
   command?: string
   /** Its `path` argument. */
   path?: string
+  /** Its `glob` argument. */
+  glob?: string
   /** A long `command`, as UTF-8 in pieces, in the place of that field. */
   commandPieces?: Array<Buffer>
   /** Whether `command` is only the start of one that is past the size limit. */
