@@ -36,9 +36,11 @@ async function spawnToExit() {
 	}
 	const row = ({ name, times, busy }) => [
 		`${name}, ${megabytes().toFixed(0)} MB`,
-		...[percentile(times, 0.5), percentile(times, 0.99), percentile(times, 0.5) / percentile(samples[0].times, 0.5)].map(
-			(value, index) => value.toFixed(index === 2 ? 2 : 0),
-		),
+		...[
+			percentile(times, 0.5),
+			percentile(times, 0.99),
+			percentile(times, 0.5) / percentile(samples[0].times, 0.5),
+		].map((value, index) => value.toFixed(index === 2 ? 2 : 0)),
 		...[0.5, 0.99, 1].map((fraction) => percentile(busy, fraction)),
 	];
 	return samples.map(row);
@@ -89,7 +91,12 @@ async function churn() {
 		};
 		await Promise.all(Array.from({ length: 50 }, work));
 		collectGarbage();
-		rows.push([`${batch * 2000}`, `${readdirSync("/dev/fd").length}`, process.memoryUsage().heapUsed / 1e6, megabytes()]);
+		rows.push([
+			`${batch * 2000}`,
+			`${readdirSync("/dev/fd").length}`,
+			process.memoryUsage().heapUsed / 1e6,
+			megabytes(),
+		]);
 	}
 	return rows;
 }
@@ -97,7 +104,11 @@ async function churn() {
 const small = await spawnToExit();
 collectGarbage();
 const start = ["0", `${readdirSync("/dev/fd").length}`, process.memoryUsage().heapUsed / 1e6, megabytes()];
-table("Runs, 50 at a time, with cancels and timeouts", [["After", "Descriptors", "Heap MB", "RSS MB"], start, ...(await churn())]);
+table("Runs, 50 at a time, with cancels and timeouts", [
+	["After", "Descriptors", "Heap MB", "RSS MB"],
+	start,
+	...(await churn()),
+]);
 table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())]);
 globalThis.ballast = Buffer.alloc(Math.max(0, 400 - megabytes()) * 1e6, 1);
 table("Spawn to exit of /bin/true, in µs", [

@@ -1,7 +1,20 @@
-import { SUPERVISION_LEVEL } from "#native";
-import { type RunOptions, type RunResult, runToEnd } from "../host/run.js";
+import { resolve } from "node:path";
+import { loadPolicy, type Policy, SUPERVISION_LEVEL } from "#native";
+import { type Allowances, planConfinement } from "../host/confinement.js";
+import { type RunOptions as PlainOptions, type RunResult, runToEnd } from "../host/run.js";
 
-export type { RunOptions, RunResult };
+export type { RunResult };
+
+export interface RunOptions extends PlainOptions {
+	/**
+	 * Confines the tree as a restricted mode's shell is, by the policy of `cwd` and with any more that this allows.
+	 * The tree then ends with its first command. Where the system cannot confine, the call rejects and nothing runs.
+	 */
+	confine?: boolean | Allowances;
+}
+
+/** A policy follows its files, so one serves every run in the same place. */
+let latest: { key: string; policy: Promise<Policy> } | undefined;
 
 /**
  * How this system holds a command's tree together.
@@ -16,6 +29,12 @@ export const supervisionLevel = SUPERVISION_LEVEL as "subreaper" | "group" | "jo
  * Any exit code resolves, and so does a timeout. It rejects if the program cannot start, and with the signal's reason
  * once a cancelled tree has ended.
  */
-export function run(options: RunOptions): Promise<RunResult> {
-	return runToEnd(options);
+export async function run({ confine, ...options }: RunOptions): Promise<RunResult> {
+	if (!confine) return runToEnd(options);
+	const cwd = resolve(options.cwd ?? ".");
+	const { HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR } = process.env;
+	const key = JSON.stringify([cwd, HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR]);
+	if (latest?.key !== key) latest = { key, policy: loadPolicy({ cwd }) };
+	const plan = await planConfinement(await latest.policy, options.env, confine === true ? {} : confine);
+	return runToEnd({ ...options, confinement: plan.encoded });
 }

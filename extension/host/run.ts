@@ -1,5 +1,5 @@
 import { constants } from "node:buffer";
-import { type Exit, type ProcessOptions, Tree } from "./tree.js";
+import { type Exit, type ProcessOptions, Tree, type TreeOptions } from "./tree.js";
 
 const DEFAULT_MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
@@ -16,7 +16,10 @@ export interface RunResult extends Exit {
 }
 
 /** Runs a command and collects its output. `own` is handed its tree. */
-export async function runToEnd(options: RunOptions, own?: (tree: Tree) => void): Promise<RunResult> {
+export async function runToEnd(
+	options: RunOptions & Pick<TreeOptions, "confinement">,
+	own?: (tree: Tree) => void,
+): Promise<RunResult> {
 	const { stdin, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
 	const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
 	if (input !== undefined && !(input instanceof Uint8Array)) throw new TypeError("`stdin` must be text or bytes.");

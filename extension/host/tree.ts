@@ -30,6 +30,8 @@ export interface TreeOptions extends ProcessOptions {
 	maxOutputBytes?: number;
 	/** Programs that are meant to stay. */
 	keep?: string[];
+	/** From `planConfinement`. */
+	confinement?: string;
 	/** Takes a piece of output. After giving `false`, it owes a call of `resume`. */
 	onOutput(data: Buffer, isStderr: boolean): boolean;
 }
@@ -187,10 +189,11 @@ function deferred<T>() {
 	return { promise, resolve, reject };
 }
 
+const isText = (value: unknown) => typeof value === "string" && !value.includes("\0");
+
 function toLaunch(options: TreeOptions): native.Launch {
 	const { program, args = [], cwd = ".", env = process.env, timeoutMs, maxOutputBytes } = options;
-	const { graceMs = DEFAULT_GRACE_MS, hasStdin = false, keep = [] } = options;
-	const isText = (value: unknown) => typeof value === "string" && !value.includes("\0");
+	const { graceMs = DEFAULT_GRACE_MS, hasStdin = false, keep = [], confinement } = options;
 	if (!isText(program) || program === "") throw new TypeError("`program` must be a program's name or path.");
 	if (!Array.isArray(args) || !args.every(isText)) throw new TypeError("`args` must be a list of texts without NUL.");
 	if (!isText(cwd)) throw new TypeError("`cwd` must be a path.");
@@ -199,14 +202,22 @@ function toLaunch(options: TreeOptions): native.Launch {
 		if (value === undefined || (typeof value === "number" && value >= least)) continue;
 		throw new RangeError(`\`${name}\` must be a number, at least ${least}.`);
 	}
+	return {
+		...{ keeper: KEEPER, program, args, cwd: resolve(cwd), env: encodeEnv(env) },
+		...{ hasStdin, timeoutMs, graceMs: Math.min(graceMs, FOREVER_MS), maxOutputBytes, keep, confinement },
+	};
+}
+
+/** An environment as the addon takes it. */
+export function encodeEnv(env: NonNullable<ProcessOptions["env"]>): string {
 	const pairs: string[] = [];
-	for (const [name, value] of Object.entries(env)) {
+	// Each look at `process.env` is a search of the real environment, and `Object.entries` takes three of them.
+	for (const name of Object.getOwnPropertyNames(env)) {
+		const value = env[name];
 		if (value === undefined) continue;
-		if (!isText(`${name}${value}`)) throw new TypeError(`The environment variable ${name} holds a NUL.`);
+		if (name.includes("\0") || `${value}`.includes("\0"))
+			throw new TypeError(`The environment variable ${name} holds a NUL.`);
 		pairs.push(`${name}=${value}`);
 	}
-	return {
-		...{ keeper: KEEPER, program, args, cwd: resolve(cwd), env: pairs.join("\0") },
-		...{ hasStdin, timeoutMs, graceMs: Math.min(graceMs, FOREVER_MS), maxOutputBytes, keep },
-	};
+	return pairs.join("\0");
 }

@@ -1,27 +1,50 @@
 import type { BashOperations, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { confinementAbility, planConfinement } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import type { Tree } from "../host/tree.js";
 import type { Background } from "./background.js";
 import { execute, shellOf } from "./execute.js";
+import { Refusals } from "./refusals.js";
 import { processSettings } from "./settings.js";
 
 type Definition = ReturnType<Session["values"]["agent"]["createBashToolDefinition"]>;
+
+const LEVELS = { isolated: "confined, own loopback", closed: "confined, no TCP", none: undefined };
 
 /** Pi's own `bash` tool, with the supervisor underneath. */
 export class SupervisedBash {
 	readonly #session: Session;
 	readonly #background: Background;
-	/** The command that the gate passed, for each call that has yet to end. */
-	readonly #judged = new Map<string, unknown>();
+	/** What the gate passed, for each call that has yet to end. */
+	readonly #judged = new Map<string, { command: unknown; wasRestricted: boolean }>();
+	/** The calls that the guard let through on the promise of confinement. It holds even if the mode changes. */
+	readonly #promised = new Set<string>();
 	#definition: Definition | undefined;
 
 	constructor(session: Session, background: Background) {
 		this.#session = session;
 		this.#background = background;
 		session.checks.observers.push(({ id, tool, input }, { kind }) => {
-			if (tool === "bash" && (kind === "allowed" || kind === "approved")) this.#judged.set(id, input.command);
+			if (tool !== "bash" || (kind !== "allowed" && kind !== "approved")) return;
+			this.#judged.set(id, { command: input.command, wasRestricted: session.isRestricted() });
 		});
-		session.pi.on("tool_execution_end", ({ toolCallId }) => void this.#judged.delete(toolCallId));
+		session.pi.on("tool_execution_end", ({ toolCallId }) => {
+			this.#judged.delete(toolCallId);
+			this.#promised.delete(toolCallId);
+		});
+	}
+
+	/** Whether the call `id` will run confined. A yes is binding. */
+	async promiseToConfine(id: string): Promise<boolean> {
+		if (!this.isInForce() || (await confinementAbility()).level === "none") return false;
+		this.#promised.add(id);
+		return true;
+	}
+
+	/** The confinement that a restricted mode's next call would get, for the banner. */
+	async describeConfinement(ctx: ExtensionContext): Promise<string | undefined> {
+		if (!this.isInForce() && !(await this.#mayRegister(ctx))) return undefined;
+		return LEVELS[(await confinementAbility()).level];
 	}
 
 	/** Whether this tool is the one that will execute a `bash` call. */
@@ -33,7 +56,7 @@ export class SupervisedBash {
 	/** Takes the place of Pi's built-in tool, and of no other. */
 	async register(ctx: ExtensionContext): Promise<void> {
 		const { pi, values } = this.#session;
-		if (this.#current()?.sourceInfo.source !== "builtin" || !(await this.#session.isOn("processes", ctx))) return;
+		if (!(await this.#mayRegister(ctx))) return;
 		this.#definition = {
 			...values.agent.createBashToolDefinition(ctx.cwd),
 			defaultActive: false,
@@ -45,6 +68,10 @@ export class SupervisedBash {
 		if (pi.getActiveTools().length !== active.length) pi.setActiveTools(active);
 	}
 
+	async #mayRegister(ctx: ExtensionContext): Promise<boolean> {
+		return this.#current()?.sourceInfo.source === "builtin" && (await this.#session.isOn("processes", ctx));
+	}
+
 	#current() {
 		return this.#session.pi.getAllTools().find(({ name }) => name === "bash");
 	}
@@ -52,23 +79,39 @@ export class SupervisedBash {
 	async #execute(...[id, input, signal, onUpdate, ctx]: Parameters<Definition["execute"]>) {
 		const session = this.#session;
 		const { command } = input;
-		if (this.#judged.get(id) !== command) {
+		const judged = this.#judged.get(id);
+		if (judged?.command !== command || (session.isRestricted() && !judged.wasRestricted)) {
 			const refusal = await session.checks.refusal({ id, tool: "bash", input: { ...input } }, ctx);
 			if (refusal !== undefined) throw new Error(refusal);
 		}
+		const isConfined = this.#promised.has(id);
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		let tree: Tree | undefined;
-		const exec: BashOperations["exec"] = (text, cwd, options) =>
-			execute(shellOf(session), text, { ...options, cwd, graceMs, keep }, (started) => {
-				tree = started;
-				this.#background.add(started, command, ctx);
-			});
+		let refusals: Refusals | undefined;
+		const own = (started: Tree) => {
+			tree = started;
+			this.#background.add(started, command, ctx);
+		};
+		const exec: BashOperations["exec"] = async (text, cwd, options) => {
+			const shell = shellOf(session);
+			if (!isConfined) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
+			const writable = [...session.shell.scratchFolders];
+			const plan = await planConfinement(await session.policy(ctx), options.env, { writable });
+			refusals = new Refusals(plan.withheld, command);
+			const onData = (data: Buffer) => {
+				refusals?.watch(data);
+				options.onData(data);
+			};
+			return execute(shell, text, { ...options, onData, cwd, graceMs, confinement: plan.encoded }, own);
+		};
 		const commandPrefix = session.pi.getSettings().shellCommandPrefix;
 		const tool = session.values.agent.createBashToolDefinition(ctx.cwd, { commandPrefix, operations: { exec } });
-		const decorated = await session.shell.decorate({ id, command, isConfined: false }, ctx);
+		const decorated = await session.shell.decorate({ id, command, isConfined }, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
 		const result = await tool.execute(id, { command: decorated, timeout }, signal, onUpdate, ctx);
-		const text = tree && (await this.#background.describe(tree));
+		const explanation = refusals?.explain();
+		if (explanation) session.notices.once(ctx, explanation.toPerson);
+		const text = explanation?.toModel ?? (tree && (await this.#background.describe(tree)));
 		return text ? { ...result, content: [...result.content, { type: "text" as const, text }] } : result;
 	}
 }

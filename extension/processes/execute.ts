@@ -9,7 +9,8 @@ const MAX_TIMEOUT_SECONDS = 2_147_483.647;
 const COMMAND_VARIABLE = "PI_BASH_COMMAND";
 
 type ShellConfig = ReturnType<Session["values"]["agent"]["getShellConfig"]>;
-type Options = Parameters<BashOperations["exec"]>[2] & Pick<TreeOptions, "graceMs" | "keep"> & { cwd: string };
+type Options = Parameters<BashOperations["exec"]>[2] &
+	Pick<TreeOptions, "graceMs" | "keep" | "confinement"> & { cwd: string };
 
 /** The shell that Pi's own tool would start. */
 export function shellOf({ pi, values: { agent } }: Session): ShellConfig {

@@ -2,11 +2,13 @@ import type { Session } from "../host/session.js";
 import { Background } from "./background.js";
 import { SupervisedBash } from "./bash.js";
 
-/** Runs the model's `bash` calls supervised, and adds `/ps`. */
+/** Runs the model's `bash` calls supervised, and confined in a restricted session. Adds `/ps`. */
 export function processes(session: Session): void {
 	const { pi } = session;
 	const background = new Background(session);
 	const bash = new SupervisedBash(session, background);
+	session.confinesShell = ({ id }) => bash.promiseToConfine(id);
+	session.shellConfinement = (ctx) => bash.describeConfinement(ctx);
 	// Not sooner: by now every extension that wants `bash` has it, and this fires in an SDK host that never binds.
 	pi.on("before_agent_start", (_, ctx) => bash.register(ctx));
 	pi.on("tool_call", async (event, ctx) => {

@@ -29,6 +29,8 @@ pub struct Launch {
     pub grace_ms: u32,
     pub max_output_bytes: Option<f64>,
     pub keep: Vec<String>,
+    /// From `Policy.confinement`.
+    pub confinement: Option<String>,
 }
 
 /// A live process of a tree.
@@ -64,7 +66,7 @@ impl Tree {
     #[napi(constructor, catch_unwind)]
     pub fn new(launch: Launch, listener: Function<TreeEvent, ()>) -> Result<Self> {
         let listener = listener.build_threadsafe_function().weak::<true>().build()?;
-        let (tree, work) = process::Tree::start(launch.into(), move |event| {
+        let (tree, work) = process::Tree::start(launch.try_into()?, move |event| {
             listener.call(TreeEvent::from(event), ThreadsafeFunctionCallMode::NonBlocking);
         });
         spawn(work);
@@ -102,18 +104,25 @@ impl Tree {
     }
 }
 
-impl From<Launch> for process::Launch {
-    fn from(launch: Launch) -> Self {
+/// The pairs in the text of [`Launch::env`].
+pub(super) fn variables(env: &str) -> Vec<(String, String)> {
+    let pairs = env.split('\0').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
+
+impl TryFrom<Launch> for process::Launch {
+    type Error = napi::Error;
+
+    fn try_from(launch: Launch) -> Result<Self> {
         let Launch { program, args, cwd, grace_ms, keep, .. } = launch;
-        let pairs = launch.env.split('\0').filter_map(|pair| pair.split_once('='));
-        let env = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Self {
-            job: Job { program, args, cwd, env, grace_ms, keep },
+        let confinement = launch.confinement.as_deref().map(serde_json::from_str).transpose()?;
+        Ok(Self {
+            job: Job { program, args, cwd, env: variables(&launch.env), grace_ms, keep, confinement },
             keeper: launch.keeper.into(),
             has_stdin: launch.has_stdin,
             timeout: launch.timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()),
             max_output_bytes: launch.max_output_bytes.map_or(usize::MAX, |bytes| bytes as usize),
-        }
+        })
     }
 }
 

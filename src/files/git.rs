@@ -7,6 +7,7 @@ use crate::budget::Budget;
 
 const MAX_POINTER_BYTES: u64 = 4096;
 const MAX_PACKED_BYTES: u64 = 16 << 20;
+const MAX_CONFIG_BYTES: u64 = 1024 * 1024;
 
 /// The top of the work tree that holds `path`.
 pub fn work_tree(path: &Path) -> Option<&Path> {
@@ -51,4 +52,32 @@ pub fn tracks(work_tree: &Path, spot: &Spot) -> bool {
     let prefix = spot.base.strip_prefix(work_tree).unwrap_or(Path::new("")).to_string_lossy().replace('\\', "/");
     let entries = index.prefixed_entries(prefix.as_bytes().into()).unwrap_or_default();
     entries.iter().any(|entry| spot.contains(&work_tree.join(entry.path(&index).to_string())))
+}
+
+/// A repository's index, read once for many questions.
+pub struct Index {
+    work_tree: PathBuf,
+    /// `Err` if there is one that cannot be read in full.
+    file: Result<Option<gix_index::File>, ()>,
+}
+
+impl Index {
+    /// Reads it without its checksum, which costs more than the rest. The configuration says which hash it uses.
+    pub fn of(work_tree: &Path) -> Self {
+        let folder = git_dir(work_tree);
+        let text = |file: PathBuf| read_text(&file, MAX_CONFIG_BYTES).ok().flatten().unwrap_or_default();
+        let config = text(folder.join(text(folder.join("commondir")).trim()).join("config")).to_lowercase();
+        let is_sha256 = config.lines().any(|line| line.contains("objectformat") && line.contains("sha256"));
+        let hash = if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
+        let path = folder.join("index");
+        let file = path.exists().then(|| gix_index::File::at(&path, hash, true, Default::default()).map_err(drop));
+        Self { work_tree: work_tree.to_owned(), file: file.transpose() }
+    }
+
+    /// Whether it tracks anything in `folder`. An unreadable index counts as yes.
+    pub fn holds(&self, folder: &Path) -> bool {
+        let name = folder.strip_prefix(&self.work_tree).unwrap_or(folder).to_string_lossy().replace('\\', "/");
+        let holds = |index: &gix_index::File| index.prefixed_entries(format!("{name}/").as_bytes().into()).is_some();
+        self.file.as_ref().map_or(true, |file| file.as_ref().is_some_and(holds))
+    }
 }

@@ -11,6 +11,8 @@
 
 mod action;
 mod call;
+#[cfg(target_os = "linux")]
+pub mod confinement;
 mod consent;
 mod document;
 pub mod guard;

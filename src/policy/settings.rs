@@ -11,8 +11,16 @@ use super::document::Document;
 /// The source of a value that no file sets.
 pub const BUILT_IN: &str = "built-in default";
 /// Lists that each layer adds to. Any other list is replaced whole.
-const GROWING_LISTS: &[&str] =
-    &["filePolicy.protected", "filePolicy.secrets", "filePolicy.regenerable", "processes.keep"];
+const GROWING_LISTS: &[&str] = &[
+    "filePolicy.protected",
+    "filePolicy.secrets",
+    "filePolicy.regenerable",
+    "processes.keep",
+    "confinement.writable",
+    "confinement.readable",
+    "confinement.variables",
+    "confinement.ports",
+];
 /// Keys that describe a file, and are no settings.
 const LABELS: &[&str] = &["$schema", "version", "name", "description", "scope", "rules"];
 

@@ -1,5 +1,7 @@
 //! What the addon and its keeper say to each other: one JSON value a line. Both are built from this file.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 /// The first message: what to start.
@@ -17,6 +19,34 @@ pub struct Job {
     pub grace_ms: u32,
     /// Programs that are meant to stay: each a name, then words that its arguments must hold.
     pub keep: Vec<String>,
+    /// With this, the tree is confined, and ends with its first command.
+    pub confinement: Option<Confinement>,
+}
+
+/// All that a confined tree may do. No path is granted through a link.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Confinement {
+    /// Whether it gets network and mount namespaces of its own. Otherwise Landlock closes the network.
+    pub is_isolated: bool,
+    /// Files and folders to read and execute.
+    pub readable: Vec<PathBuf>,
+    /// Files and folders to write, and sockets to connect to.
+    pub writable: Vec<PathBuf>,
+    /// Folders to write, which are made if they are missing, and then removed if they are left empty.
+    pub outputs: Vec<PathBuf>,
+    /// Where its private temp folder is made.
+    pub temp_parent: PathBuf,
+    /// TCP ports to connect to.
+    pub ports: Vec<u16>,
+    /// Variables to remove.
+    pub unset: Vec<String>,
+    /// Variables to set.
+    pub set: Vec<(String, String)>,
+}
+
+impl Confinement {
+    /// Stands for the private temp folder in the values of `set`.
+    pub const TEMP: &str = "<private temp>";
 }
 
 impl Job {
@@ -61,7 +91,7 @@ pub enum Report {
     Exited {
         /// How.
         status: Status,
-        /// Whether it left nothing running.
+        /// Whether nothing of the tree will run on.
         was_last: bool,
     },
     /// What runs now.

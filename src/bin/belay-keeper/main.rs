@@ -4,7 +4,10 @@
 //! With no arguments it serves the addon, over the socket on its standard input. With arguments it wraps a command
 //! that someone else starts. Windows has Job Objects, and needs no keeper.
 
+#[cfg(target_os = "linux")]
+mod confine;
 #[cfg(unix)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux confines"))]
 #[path = "../../process/protocol.rs"]
 mod protocol;
 #[cfg(unix)]
@@ -21,12 +24,22 @@ mod wrapper;
 use std::io::Write;
 use std::process::ExitCode;
 
+// Every command pays for the keeper's start, and so for each shared library that it loads. This replaces libgcc_s.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
+unsafe extern "C" {}
+
 /// As `env` and `timeout` use it: the wrapper failed, not the command.
 const OWN_FAILURE: u8 = 125;
 
 fn main() -> ExitCode {
     #[cfg(unix)]
-    let outcome = if std::env::args_os().len() > 1 { wrapper::run() } else { start::serve_addon() };
+    let outcome = match std::env::args_os().nth(1) {
+        None => start::serve_addon(),
+        #[cfg(target_os = "linux")]
+        Some(first) if first == "--probe" => confine::probe(),
+        Some(_) => wrapper::run(),
+    };
     #[cfg(not(unix))]
     let outcome: anyhow::Result<u8> = Err(anyhow::anyhow!("this system needs no keeper"));
     ExitCode::from(outcome.unwrap_or_else(|error| {

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
@@ -21,7 +21,9 @@ use crate::wrapper::USAGE;
 pub fn serve_addon() -> Result<u8> {
     close_strays();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let mut outputs = receive_pipes(&socket).context(USAGE)?;
+    // The reading ends of the command's two outputs, then of its input if it has one.
+    let mut outputs = receive_descriptors(&socket).context(USAGE)?;
+
     let stdin = if outputs.len() > 2 { outputs.pop().map(Stdio::from) } else { None };
     let mut socket = BufReader::new(socket);
     let mut line = String::new();
@@ -33,9 +35,16 @@ pub fn serve_addon() -> Result<u8> {
     let mut command = Command::new(&job.program);
     command.args(&job.args).current_dir(&job.cwd).stdin(stdin.unwrap_or_else(Stdio::null));
     command.env_clear().envs(job.env.iter().map(|(name, value)| (name, value)));
-    match launch(command) {
-        Ok(root) => Watch::new(root, &job, link, signals).draining(outputs).run(),
-        Err(error) => link.report(&Report::Failed(job.failure(&error))),
+    let launched = match &job.confinement {
+        None => launch(command).map(|root| (root, None)).map_err(|error| anyhow!(job.failure(&error))),
+        #[cfg(target_os = "linux")]
+        Some(plan) => crate::confine::launch_confined(command, &job, plan).map(|(root, made)| (root, Some(made))),
+        #[cfg(not(target_os = "linux"))]
+        Some(_) => Err::<(Pid, Option<()>), _>(anyhow!("Only Linux can confine a command")),
+    };
+    match launched {
+        Ok((root, _folders)) => Watch::new(root, &job, link, signals).draining(outputs).run(),
+        Err(error) => link.report(&Report::Failed(format!("{error:#}"))),
     }
     Ok(0)
 }
@@ -72,19 +81,19 @@ pub fn close_strays() {
     }
 }
 
-/// The reading ends of the command's two outputs, then of its input if it has one.
-fn receive_pipes(socket: &UnixStream) -> Result<Vec<File>> {
+/// The descriptors, three at most, that come with the next byte.
+pub fn receive_descriptors(socket: &UnixStream) -> Result<Vec<OwnedFd>> {
     let (mut byte, mut space) = ([0], nix::cmsg_space!([RawFd; 3]));
     let mut data = [IoSliceMut::new(&mut byte)];
     let message = recvmsg::<()>(socket.as_raw_fd(), &mut data, Some(&mut space), MsgFlags::empty())?;
     let Some(ControlMessageOwned::ScmRights(received)) = message.cmsgs()?.next() else {
-        anyhow::bail!("no pipes were passed");
+        anyhow::bail!("no descriptors were passed");
     };
     let own = |fd| {
         // SAFETY: the kernel has just made this descriptor for us.
         let pipe = unsafe { OwnedFd::from_raw_fd(fd) };
         fcntl(&pipe, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
-        Ok(File::from(pipe))
+        Ok(pipe)
     };
     received.into_iter().map(own).collect()
 }

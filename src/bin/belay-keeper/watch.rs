@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, IntoRawFd};
+use std::os::fd::{AsFd, IntoRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
@@ -102,6 +102,8 @@ pub struct Watch {
     signals: Signals,
     outputs: Vec<File>,
     is_draining: bool,
+    /// No later command could reach or signal what a confined one leaves behind.
+    ends_with_root: bool,
     /// In the wrapper form the link lasts only as long as the first command, and this process is the owner.
     owner: Option<Process>,
 }
@@ -110,11 +112,21 @@ impl Watch {
     pub fn new(root: Pid, job: &Job, mut link: Link, signals: Signals) -> Self {
         link.report(&Report::Started(root.as_raw() as u32));
         let (tree, grace) = (Tree::new(root, &job.keep), Duration::from_millis(job.grace_ms.into()));
-        Self { tree, phase: Phase::Owned, grace, link, signals, outputs: Vec::new(), is_draining: false, owner: None }
+        Self {
+            tree,
+            phase: Phase::Owned,
+            grace,
+            link,
+            signals,
+            outputs: Vec::new(),
+            is_draining: false,
+            ends_with_root: job.confinement.is_some(),
+            owner: None,
+        }
     }
 
-    pub fn draining(self, outputs: Vec<File>) -> Self {
-        Self { outputs, ..self }
+    pub fn draining(self, outputs: Vec<OwnedFd>) -> Self {
+        Self { outputs: outputs.into_iter().map(File::from).collect(), ..self }
     }
 
     pub fn owned_by(self, owner: Process) -> Self {
@@ -126,7 +138,10 @@ impl Watch {
         loop {
             let (root_status, is_empty) = self.tree.reap();
             if let Some(status) = root_status {
-                self.link.report(&Report::Exited { status, was_last: is_empty });
+                self.link.report(&Report::Exited { status, was_last: is_empty || self.ends_with_root });
+                if self.ends_with_root && !is_empty {
+                    self.obey(Order::EndAll);
+                }
             }
             if is_empty {
                 return;

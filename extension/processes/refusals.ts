@@ -1,0 +1,62 @@
+/** The kernel gives a confined command plain errors, so its output is all there is to go by. */
+const SIGNS = [
+	{
+		pattern: /Read-only file system|EROFS/i,
+		what: "a write outside $TMPDIR and the build output folders",
+		setting: "confinement.writable",
+	},
+	{
+		pattern: /Permission denied|EACCES/i,
+		what: "reading a secret file, or a write or connection that is not allowed",
+		setting: "confinement.readable, .writable or .ports",
+	},
+	{
+		pattern:
+			/Connection refused|ECONNREFUSED|Network is unreachable|ENETUNREACH|ENOTFOUND|EAI_AGAIN|name resolution|Could(n't| not) (resolve|connect)|Failed to connect/i,
+		what: "a connection to anything but the command's own servers",
+		setting: "confinement.ports",
+	},
+];
+/** Longer than any sign, which may be cut in two. */
+const OVERLAP = 64;
+
+/** Watches a confined command for what its confinement may have refused. */
+export class Refusals {
+	readonly #seen = new Set<Omit<(typeof SIGNS)[number], "pattern">>();
+	readonly #withheld: Set<string>;
+	#tail = "";
+
+	/** `withheld` is the variables that were removed. A command or an output that names one has probably missed it. */
+	constructor(withheld: string[], command: string) {
+		this.#withheld = new Set(withheld);
+		this.#lookForVariables(command);
+	}
+
+	watch(data: Buffer): void {
+		const text = this.#tail + data.toString("latin1");
+		this.#tail = text.slice(-OVERLAP);
+		for (const sign of SIGNS) if (!this.#seen.has(sign) && sign.pattern.test(text)) this.#seen.add(sign);
+		this.#lookForVariables(text);
+	}
+
+	/** What to tell the model and the person, if anything was seen. */
+	explain(): { toModel: string; toPerson: string } | undefined {
+		if (this.#seen.size === 0) return undefined;
+		const refused = [...this.#seen].map(({ what, setting }) => `${what} (${setting})`).join("; ");
+		return {
+			toModel:
+				`This mode's shell is confined. The output suggests that the mode refused ${refused}. ` +
+				"That is no fault in the project. Do not try to work around it: say what could not run. " +
+				"The user can allow it with that policy setting, or switch modes.",
+			toPerson: `the confined shell seems to have refused ${refused}. That setting in minimax-policy.json would allow it.`,
+		};
+	}
+
+	#lookForVariables(text: string): void {
+		for (const name of this.#withheld) {
+			if (!text.includes(name)) continue;
+			this.#withheld.delete(name);
+			this.#seen.add({ what: `the variable ${name}`, setting: "confinement.variables" });
+		}
+	}
+}

@@ -1,0 +1,77 @@
+//! The walk through a project that finds its secrets and its output folders.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{DirEntry, FileType};
+use std::os::unix::fs::{DirEntryExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::outputs::Outputs;
+use super::secrets::Secrets;
+
+const MAX_ENTRIES: usize = 1_000_000;
+/// Other people's code, and git's own files: neither searched nor writable.
+const DEPENDENCIES: &[&str] =
+    &[".git", "node_modules", "vendor", ".venv", "venv", ".tox", ".nox", ".eggs", ".terraform", "__pycache__"];
+
+pub fn is_dependency(name: &OsStr) -> bool {
+    DEPENDENCIES.iter().any(|dependency| name == *dependency)
+}
+
+/// Shows `visit` each entry below `top`, and enters the folders for which it gives true. Links are not followed.
+/// Gives the folders that could not be listed.
+pub fn walk(top: &Path, mut visit: impl FnMut(&Path, FileType, &DirEntry) -> bool) -> Result<Vec<PathBuf>> {
+    let (mut pending, mut unlisted, mut count) = (vec![top.to_owned()], Vec::new(), 0);
+    while let Some(folder) = pending.pop() {
+        let Ok(entries) = folder.read_dir() else {
+            unlisted.push(folder);
+            continue;
+        };
+        for entry in entries.flatten() {
+            count += 1;
+            ensure!(
+                count <= MAX_ENTRIES,
+                "{} has over {MAX_ENTRIES} files, too many to search for secrets",
+                top.display()
+            );
+            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+            if visit(&path, kind, &entry) && kind.is_dir() {
+                pending.push(path);
+            }
+        }
+    }
+    Ok(unlisted)
+}
+
+/// Gives the project's secrets, and the folders that cannot be searched for any.
+pub fn project(top: &Path, secrets: &Secrets, outputs: &mut Outputs) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    let unlisted = walk(top, |path, kind, _| {
+        if kind.is_dir() {
+            return !path.file_name().is_some_and(is_dependency) && !outputs.claims(path);
+        }
+        // Python's environments are often called `.env`, and may be links.
+        if secrets.names(path) && !path.is_dir() {
+            found.push(path.to_owned());
+        }
+        outputs.notice(path);
+        false
+    })?;
+    Ok(found.into_iter().chain(unlisted).collect())
+}
+
+/// The hard links in the project to any of `secrets`. A grant is on the file, whichever name it was made by.
+pub fn other_names(top: &Path, secrets: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let files = secrets.iter().filter_map(|path| path.metadata().ok());
+    let linked: HashSet<u64> = files.filter(|file| file.is_file() && file.nlink() > 1).map(|file| file.ino()).collect();
+    let mut found = Vec::new();
+    if !linked.is_empty() {
+        walk(top, |path, kind, entry| {
+            found.extend((kind.is_file() && linked.contains(&entry.ino())).then(|| path.to_owned()));
+            true
+        })?;
+    }
+    Ok(found)
+}
