@@ -62,15 +62,16 @@ describe("under confinement", { skip: withoutLandlock }, () => {
 
 	test("cargo test passes", async () => {
 		const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
-		const locked = (name) => `[[package]]\nname = "${name}"\nversion = "0.1.0"\n`;
 		const project = committed({
 			"Cargo.toml": `${manifest("shop")}[dependencies]\nadd = { path = "add" }\n`,
-			"Cargo.lock": `version = 4\n\n${locked("add")}\n${locked("shop")}dependencies = [\n "add",\n]\n`,
 			"add/Cargo.toml": manifest("add"),
 			"add/src/lib.rs": "pub fn add(a: u8, b: u8) -> u8 { a + b }",
 			"src/lib.rs": "#[test] fn adds() { assert_eq!(add::add(1, 2), 3) }",
 			"~/.cargo/credentials.toml": '[registry]\ntoken = "secret"',
 		});
+		execFileSync("cargo", ["generate-lockfile", "--offline", "-q"], { cwd: project.cwd });
+		project.git("add", "Cargo.lock");
+		project.git("commit", "-qm", "lock");
 		await passes(project, "cargo test", /1 passed/, { PATH: `${rustFor(project)}:${process.env.PATH}` });
 	});
 });
