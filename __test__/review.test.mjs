@@ -120,7 +120,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 	}, async (t) => {
 		const terminal = await terminalPi(t, scratch(), { args: REVIEW });
 		await terminal.sees(/● review · read-only · shell: confined, own loopback/);
-		for (const mode of ["build", "plan", "build"]) {
+		for (const mode of ["plan", "build", "plan"]) {
 			terminal.press("Tab");
 			await terminal.sees(new RegExp(`● ${mode} `));
 		}

@@ -22,26 +22,34 @@ const STARTERS = {
 	run: () => run({ program: "/bin/true" }),
 };
 
-/** Takes turns, so that both see the same load. "Busy" is all the event loop's work for one run, so no less than a hold. */
+/** Takes turns, so that both see the same load. "Call" is the longest hold of the event loop, and "busy" all of them. */
 async function spawnToExit() {
-	const samples = Object.entries(STARTERS).map(([name, start]) => ({ name, start, times: [], busy: [] }));
+	const samples = Object.entries(STARTERS).map(([name, start]) => ({ name, start, times: [], busy: [], calls: [] }));
 	for (let round = -30; round < ROUNDS; round++) {
-		for (const { start, times, busy } of samples) {
+		for (const { start, times, busy, calls } of samples) {
 			const before = performance.eventLoopUtilization();
-			const time = await microseconds(start);
+			let call;
+			const time = await microseconds(() => {
+				const begun = performance.now();
+				const running = start();
+				call = (performance.now() - begun) * 1000;
+				return running;
+			});
 			if (round < 0) continue;
 			busy.push(performance.eventLoopUtilization(before).active * 1000);
 			times.push(time);
+			calls.push(call);
 		}
 	}
-	const row = ({ name, times, busy }) => [
+	const row = ({ name, times, busy, calls }) => [
 		`${name}, ${megabytes().toFixed(0)} MB`,
 		...[
 			percentile(times, 0.5),
 			percentile(times, 0.99),
 			percentile(times, 0.5) / percentile(samples[0].times, 0.5),
 		].map((value, index) => value.toFixed(index === 2 ? 2 : 0)),
-		...[0.5, 0.99, 1].map((fraction) => percentile(busy, fraction)),
+		...[0.5, 0.99, 1].map((fraction) => percentile(calls, fraction)),
+		...[0.5, 0.99].map((fraction) => percentile(busy, fraction)),
 	];
 	return samples.map(row);
 }
@@ -81,7 +89,7 @@ async function throughput() {
 
 async function churn() {
 	const rows = [];
-	for (let batch = 1; batch <= 3; batch++) {
+	for (let batch = 1; batch <= 4; batch++) {
 		let left = 2000;
 		const work = async () => {
 			while (left-- > 0) {
@@ -112,7 +120,7 @@ table("Runs, 50 at a time, with cancels and timeouts", [
 table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())]);
 globalThis.ballast = Buffer.alloc(Math.max(0, 400 - megabytes()) * 1e6, 1);
 table("Spawn to exit of /bin/true, in µs", [
-	["", "p50", "p99", "p50 ratio", "Loop busy p50", "p99", "max"],
+	["", "p50", "p99", "p50 ratio", "Call p50", "p99", "max", "Loop busy p50", "p99"],
 	...small,
 	...(await spawnToExit()),
 ]);

@@ -13,7 +13,9 @@ export const withoutNamespaces = level !== "isolated" && "this system gives no n
 
 /** A `skip` option. CI installs the program, so there a missing one fails. */
 export const without = (program) =>
-	!process.env.CI && spawnSync("sh", ["-c", `command -v ${program}`], USER).status !== 0 && `${program} is not installed`;
+	!process.env.CI &&
+	spawnSync("sh", ["-c", `command -v ${program}`], USER).status !== 0 &&
+	`${program} is not installed`;
 
 /** The words that put a command under one of the filters in seccomp.c. */
 export function underFilter(project, filter) {
