@@ -21,8 +21,6 @@ export type Decorator = (
 export class Shell {
 	/** Applied in order, once the final command is judged. No event and no model sees what they add. */
 	readonly decorators: Decorator[] = [];
-	/** Folders that decorated commands write to, and so must be writable under confinement. */
-	readonly scratchFolders = new Set<string>();
 	readonly #originals = new Map<string, string>();
 
 	constructor(pi: ExtensionAPI) {

@@ -95,8 +95,7 @@ export class SupervisedBash {
 		const exec: BashOperations["exec"] = async (text, cwd, options) => {
 			const shell = shellOf(session);
 			if (!isConfined) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
-			const writable = [...session.shell.scratchFolders];
-			const plan = await planConfinement(await session.policy(ctx), options.env, { writable });
+			const plan = await planConfinement(await session.policy(ctx), options.env, {});
 			refusals = new Refusals(plan.withheld, command);
 			const onData = (data: Buffer) => {
 				refusals?.watch(data);
