@@ -29,6 +29,8 @@ export declare class GloveChannel {
 
 /** The policy for one working directory, kept in step with its files. */
 export declare class Policy {
+  /** Searches the project for secrets and output folders, and plans the grants. */
+  confinement(request: ConfinementRequest): Promise<ConfinementPlan>
   /** Why a restricted session may not make this call, or null if it may. */
   guard(call: Call, standing: Standing): Promise<string | null>
   /** The output of Pi's `grep` under `path`, without the lines of secret files. */
@@ -133,6 +135,25 @@ export interface Call {
   commandPieces?: Array<Buffer>
   /** Whether `command` is only the start of one that is past the size limit. */
   isTooLong?: boolean
+}
+
+/** A confinement for one command. */
+export interface ConfinementPlan {
+  /** For `Launch`. */
+  encoded: string
+  /** The variables that it removes. */
+  withheld: Array<string>
+}
+
+/** One command's environment, and what it is allowed on top of the policy. */
+export interface ConfinementRequest {
+  isIsolated: boolean
+  /** As in `Launch`. */
+  env: string
+  writable: Array<string>
+  readable: Array<string>
+  variables: Array<string>
+  ports: Array<number>
 }
 
 /** A symbol or file that depends on another file. */
@@ -297,6 +318,8 @@ export interface Launch {
   graceMs: number
   maxOutputBytes?: number
   keep: Array<string>
+  /** From `Policy.confinement`. */
+  confinement?: string
 }
 
 /** A policy file that was loaded. */
