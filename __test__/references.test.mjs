@@ -137,7 +137,7 @@ test("a record written straight into the registry's layout is read, in a restric
 		const versions = new Map([[1, { version: 1, scopes: new WeakMap([[ctx.sessionManager, { sequence: 1, records }]]) }]]);
 		globalThis[Symbol.for(key)] = { protocol: "@aefree/pi-capability-registry/root", protocolVersion: 1, registryKey: key, versions };
 	});`);
-	for (const args of [[], ["--tools", `read,${TOOL}`]]) {
+	for (const args of [[], ["--tools", `read,${TOOL}`], ["--start-mode", "plan"], ["--start-mode", "build"]]) {
 		const run = await runPi(project, { extensions: [ROOT, project.owner], script: [call("policy.md")], args });
 		assert.equal(run.toolResults[0].text, PUBLISHED);
 	}

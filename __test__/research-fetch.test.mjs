@@ -8,7 +8,7 @@ import { scratch } from "./support/scratch.mjs";
 import { calling, RESEARCH_FILE, redirect, startSite } from "./support/web.mjs";
 
 const PAGE = `<html><head><title>Carts &amp; tills</title><script>track()</script></head><body><nav>Menu</nav>
-<main><h2>Totals</h2><p>See <a href="../api?a=1">the API</a>.</p><pre>if (a &lt; b)\n  pay();</pre>
+<main><h2>Totals</h2><p>See <a href="../api?a=1">the <code>API</code></a>.</p><pre><code>if (a &lt; b)\n  <a href="/p">pay</a>();</code></pre>
 <table><tr><th>Name</th><th>Price</th></tr><tr><td>tea</td><td>3</td></tr></table></main><div>Advert</div></body></html>`;
 
 async function fetchAll(site, allowedDomains, inputs, more) {
@@ -39,7 +39,7 @@ test("a page comes back as readable text, by GET, in pieces if it is long", asyn
 	const expected = [
 		"Title: Carts & tills",
 		"## Totals",
-		`See [the API](${site.url}/api?a=1).`,
+		`See [the \`API\`](${site.url}/api?a=1).`,
 		"```\nif (a < b)\n  pay();\n```",
 		"| Name | Price\n| tea | 3",
 	];

@@ -122,7 +122,8 @@ test("no value becomes an option, and no spelling of a revision prints a file", 
 		{ subcommand: "push" },
 	];
 	const run = await inspect(project, inputs);
-	assert.ok(run.toolResults.slice(0, refs.length).every(({ isError }) => isError));
+	for (const text of texts(run).slice(0, refs.length)) assert.match(text, /`ref` must be a commit|git failed/);
+	assert.deepEqual(texts(run).slice(-4, -2), ["Nothing to show.", "Nothing to show."]);
 	assert.equal(run.toolResults.length, inputs.length);
 	assert.ok(!JSON.stringify(run.requests).includes(SECRET));
 	assert.ok(!project.exists("out"));
@@ -205,4 +206,51 @@ test("a partial clone does not fetch what it lacks", async () => {
 	assert.ok(!project.exists("~/ran"));
 	project.git("show", "--stat");
 	assert.ok(project.exists("~/ran"));
+});
+
+test("a restricted session is refused secret files in every spelling", async () => {
+	const project = repository({
+		".envrc": SECRET,
+		"api/.env.local": SECRET,
+		"key.pem": SECRET,
+		[POLICY]: { filePolicy: { secrets: ["*.pem"] } },
+	});
+	symlinkSync(".env", project.path("notes"));
+	const paths = [
+		".env",
+		"@.env",
+		"./.env",
+		"src/../.env",
+		".env/",
+		"~/shop/.env",
+		`file://${project.cwd}/%2Eenv`,
+		"notes",
+		".envrc",
+		"api/.env.local",
+		"key.pem",
+	];
+	const patterns = [".en*", ":(top).env", ":/.env"];
+	const inputs = [...paths, ...patterns].map((path) => ({ subcommand: "blame", path }));
+	for (const args of [
+		["--start-mode", "plan"],
+		["--tools", "read,git_inspect"],
+	]) {
+		const run = await runPi(project, calling("git_inspect", inputs, { args }));
+		for (const [index, path] of paths.entries()) assert.match(texts(run)[index], /Blocked by Belay.*secret/, path);
+		assert.ok(!JSON.stringify(run.requests).includes(SECRET));
+	}
+	const unrestricted = await runPi(project, calling("git_inspect", [inputs[0]], { args: ["--start-mode", "build"] }));
+	assert.match(texts(unrestricted)[0], new RegExp(SECRET));
+});
+
+test("plan mode has all five tools, and can save its plan", async () => {
+	const project = scratch();
+	const run = await runPi(
+		project,
+		calling("save_plan", [{ name: "a", content: "b" }], { args: ["--start-mode", "plan"] }),
+	);
+	const offered = run.requests[0].tools.map((tool) => tool.function.name);
+	for (const name of ["save_plan", "web_fetch", "web_search", "npm_info", "git_inspect"])
+		assert.ok(offered.includes(name), name);
+	assert.equal(project.read(".pi/plans/a.md"), "b");
 });

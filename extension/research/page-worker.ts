@@ -54,11 +54,17 @@ const code: FormatCallback = (element, walk, builder) => {
 	builder.closeBlock({ trailingLineBreaks: 2, blockTransform: (text) => `\`\`\`\n${text.trimEnd()}\n\`\`\`` });
 };
 
+const inlineCode: FormatCallback = (element, walk, builder) => {
+	if (openCodeBlocks === 0) builder.addInline("`");
+	walk(element.children, builder);
+	if (openCodeBlocks === 0) builder.addInline("`");
+};
+
 const { title, hasMain } = survey();
 const options: HtmlToTextOptions = {
 	wordwrap: false,
 	baseElements: { selectors: [hasMain ? "main" : "body"] },
-	formatters: { heading, link, code },
+	formatters: { heading, link, code, inlineCode },
 	selectors: [
 		...[...NOT_CONTENT, "title"].map((selector) => ({ selector, format: "skip" })),
 		...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, format: "heading" })),
@@ -70,6 +76,7 @@ const options: HtmlToTextOptions = {
 		...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { prefix: "| ", suffix: " " } })),
 		{ selector: "a", format: "link" },
 		{ selector: "pre", format: "code" },
+		{ selector: "code", format: "inlineCode" },
 	],
 };
 const name = title.replace(/\s+/g, " ").trim();
