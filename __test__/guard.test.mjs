@@ -155,3 +155,57 @@ test("a `subagent` tool that is not pi-subagents' cannot be used from plan", asy
 	assert.match(toolResults[0].text, /guard R1/);
 	assert.ok(!project.exists("~/subagent"));
 });
+
+test("a read-only tool is refused a secret, whatever it calls its path", async () => {
+	const project = scratch({
+		".env": LINE,
+		"~/tools.mjs": toolsExtension({ peek: { annotations: { readOnlyHint: true } } }),
+	});
+	const inputs = [
+		{ file_path: ".env" },
+		{ paths: ["a", ".env"] },
+		{ uri: `file://${project.path(".env")}` },
+		{ query: ".env" },
+	];
+	const extensions = [ROOT, project.path("~/tools.mjs")];
+	const { toolResults } = await runPi(project, {
+		args: PLAN,
+		extensions,
+		script: [inputs.map((it) => call("peek", it))],
+	});
+	assert.deepEqual(
+		toolResults.map(({ text }) => /guard R3|peek ran/.exec(text)?.[0]),
+		["guard R3", "guard R3", "guard R3", "peek ran"],
+	);
+});
+
+for (const args of [PLAN, ["--tools", "read,grep,find,ls,git_inspect"]]) {
+	test(`pi ${args.join(" ")} gets no tracked secret out of git_inspect`, async () => {
+		const project = scratch({ ".env": LINE, "api/.env": LINE, "app.js": "the app\n" });
+		project.git("add", ".");
+		project.git("commit", "-m", "Start");
+		project.write(".env", `${LINE}MORE=${SECRET}\n`);
+		const before = treeOf(project);
+		const inputs = [
+			{ subcommand: "blame", path: "app.js" },
+			...[".env", "@.env", "api/../.env", "api/.env", ".e*", ":(top).env"].map((path) => ({
+				subcommand: "blame",
+				path,
+			})),
+			...["HEAD", "HEAD:.env", project.git("rev-parse", "HEAD:.env").trim()].map((ref) => ({
+				subcommand: "show",
+				ref,
+			})),
+			{ subcommand: "diff" },
+			{ subcommand: "log", path: ".env" },
+		];
+		const { toolResults, requests } = await runPi(project, {
+			args,
+			script: [inputs.map((it) => call("git_inspect", it))],
+		});
+		assert.match(toolResults[0].text, /the app/);
+		assert.match(toolResults[1].text, /guard R3/);
+		assert.ok(!JSON.stringify(requests).includes(SECRET));
+		assert.deepEqual(treeOf(project), before);
+	});
+}

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { askParent } from "../dist/extension/modes/subagents/questions.js";
 import { delegate, family, SUBAGENTS } from "./support/family.mjs";
 import { bash } from "./support/model.mjs";
-import { call } from "./support/modes.mjs";
+import { call, modeFile } from "./support/modes.mjs";
 import { runPi } from "./support/pi.mjs";
 import { rpcPi } from "./support/rpc.mjs";
 import { eventually, POLICY, ROOT, scratch } from "./support/scratch.mjs";
@@ -84,4 +84,32 @@ test("a child whose parent has gone is refused, with the reason", async () => {
 	const outcome = await askParent(scratch().path("gone"), question, undefined);
 	assert.equal(outcome.kind, "unattended");
 	assert.match(outcome.reason, /It deletes src.\n.*cannot be reached/);
+});
+
+test("commands in a script or an agent's file, and a child's own child, come to the gate too", async () => {
+	const project = scratch({
+		"src/app.js": "x",
+		"flow.js": 'return runs.run("a", { agent: "delegate", task: "ROLE:unused", gate: "rm -r src" });',
+		".agents/lead.md": modeFile("name: lead\ndescription: x\ntools: subagent"),
+		".agents/checker.md": modeFile(
+			"name: checker\ndescription: x\nacceptance:\n  level: verified\n  verify:\n    - id: a\n      command: rm -r src",
+		),
+	});
+	const flow = call("subagent", { workflow: "./flow.js", async: false });
+	const { seen, options } = family({
+		parent: [flow, delegate("checker", "unused"), delegate("lead", "lead")],
+		lead: [delegate("delegate", "grandchild")],
+		grandchild: REMOVE,
+		unused: [],
+	});
+	const { stderr } = await runPi(project, { ...options, args: BUILD });
+	for (const text of [...seen.parent.results.slice(0, 2), seen.grandchild.results[0]]) {
+		assert.match(text, /Blocked by Belay.*rm -r src/);
+	}
+	assert.doesNotMatch(stderr, /blocked bash/, "a foreground child must not write to its parent's terminal");
+
+	const unannounced = family({ parent: [flow], unused: [] });
+	await runPi(project, { ...unannounced.options, args: ["--tools", "edit,write,bash,subagent"] });
+	assert.match(unannounced.seen.parent.results[0], /will not get to see/);
+	assert.ok(project.exists("src/app.js"));
 });

@@ -24,9 +24,21 @@ export async function guard(
 		isReadOnly: tool?.annotations?.readOnlyHint === true,
 		isConfined: call.tool === "bash" && (await session.confinesShell(call, ctx)),
 		bindsChildren,
+		otherPaths: pathsIn(call.input),
 		delegation: DELEGATING_TOOLS.includes(call.tool) ? JSON.stringify(call.input) : undefined,
 	});
 	return reason === null ? undefined : { action: "block", reason };
+}
+
+/** The texts in `input`, at any depth, whose keys say that they name files. Other tools' authors call them many things. */
+function pathsIn(input: Record<string, unknown>): string[] {
+	const paths: string[] = [];
+	JSON.stringify(input, (key, value) => {
+		if (/(path|file|filename|uri|url)s?$/i.test(key))
+			paths.push(...[value].flat().filter((it) => typeof it === "string"));
+		return value;
+	});
+	return paths;
 }
 
 /** A result of `grep` without the lines of secret files. It never throws, since Pi would then send the original. */

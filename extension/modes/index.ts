@@ -48,9 +48,10 @@ export function modes(session: Session): void {
 		// Asking for a mode by name outweighs the setting, which must not turn a plan into full access.
 		if (!(await isOn(ctx)) && name === undefined) return;
 		followTurns(switcher);
-		if (ctx.hasUI) await (await import("./ui/index.js")).attach(switcher, ctx);
 		if (typeof name === "string" && (reason === "startup" || !lastChoice(ctx))) await switcher.start(name, ctx);
 		else await switcher.restore(ctx, false);
+		// Pi carries on after a handler fails, so nothing that may fail comes before the mode is in force.
+		if (ctx.hasUI) await (await import("./ui/index.js")).attach(switcher, ctx);
 		const isByList = session.isRestricted() && !(switcher.mode && restricts(switcher.mode));
 		if (isByList && pi.getActiveTools().length > 0) session.notices.once(ctx, GUARD_IS_ON, "info");
 	});

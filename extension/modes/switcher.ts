@@ -42,15 +42,14 @@ export class Switcher {
 	/** Other extensions' tools switch themselves on, so being active does not show that the user wants one. */
 	#namedByUser(active: string[]): string[] {
 		const { pi, values } = this.session;
-		if (!["pi", "pi-rpc"].includes(process.title)) {
-			const hostGaveAList = !canChangeFiles(pi.getAllTools().map((tool) => tool.name));
-			if (hostGaveAList) return active;
-		}
-		const named = values.agent.parseArgs(process.argv.slice(2)).tools ?? pi.getSettings().defaultTools ?? [];
+		const isCli = ["pi", "pi-rpc"].includes(process.title);
+		// An SDK host's list shows only in that the other tools are gone.
+		if (!isCli && !canChangeFiles(pi.getAllTools().map((tool) => tool.name))) return active;
+		const named = (isCli && values.agent.parseArgs(process.argv.slice(2)).tools) || pi.getSettings().defaultTools || [];
 		return named.map((name) => name.replace(/^\+/, ""));
 	}
 
-	/** The modes as their files stand now. Problems with the files are reported. */
+	/** The modes as their files stand now. */
 	async catalog(ctx: ExtensionContext): Promise<Catalog> {
 		const { Catalog, foldersOf } = await import("./catalog.js");
 		const { trusted } = await (await this.session.policy(ctx)).describe();
@@ -78,7 +77,7 @@ export class Switcher {
 	async restore(ctx: ExtensionContext, hasMoved: boolean): Promise<void> {
 		const choice = lastChoice(ctx);
 		if (!choice && !this.mode) return;
-		const mode = choice?.name ? await this.#load(choice.name, ctx) : undefined;
+		const mode = typeof choice?.name === "string" ? await this.#load(choice.name, ctx) : undefined;
 		// Pi restores the tools of the last request, which are right unless a mode had a hand in them.
 		if (mode || this.mode || !choice?.wasUsed) await this.#enter(mode, choice?.tools ?? this.#firstTools(ctx), ctx);
 		this.#ownModel ??= choice?.model;

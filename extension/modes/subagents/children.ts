@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import type { Server } from "node:net";
 import { join } from "node:path";
@@ -18,19 +18,18 @@ const UNBOUND =
 	"The `subagent` tool does not come from a pi-subagents that can load Belay into its children. " +
 	"A restricted session cannot use it, and otherwise its children may run without the gate.";
 
+const digest = (text: string) => createHash("sha256").update(text).digest("hex");
+
 /** What a session's subagents inherit: Belay itself, the policy, the restriction, and a way to ask the user. */
 export class Children {
 	readonly #switcher: Switcher;
 	readonly #folder: string;
-	readonly #socket: string;
 	#server: Server | undefined;
 	#sessionId: string | undefined;
 
 	constructor(switcher: Switcher) {
 		this.#switcher = switcher;
 		this.#folder = join(switcher.session.values.agent.getAgentDir(), "belay", "subagents");
-		const name = randomBytes(6).toString("hex");
-		this.#socket = process.platform === "win32" ? `\\\\.\\pipe\\belay-${name}` : join(this.#folder, name);
 	}
 
 	/** Brings the registries up to date. Gives whether the `subagent` tool reads them. */
@@ -47,16 +46,20 @@ export class Children {
 		const tools = restriction && this.#toolsUnder(restriction.listed);
 		setCeiling(this.#sessionId, tools);
 
+		// Named after the session, so that a running child can still ask after a reload or a resume.
+		const name = digest(this.#sessionId).slice(0, 12);
+		const socket = process.platform === "win32" ? `\\\\.\\pipe\\belay-${name}` : join(this.#folder, name);
 		if (!this.#server) {
 			mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
 			this.#forgetOldNotes();
-			this.#server = answerChildren(this.#socket, session, ctx);
+			rmSync(join(this.#folder, name), { force: true });
+			this.#server = answerChildren(socket, session, ctx);
 		}
 		const note = this.#writeNote({
 			version: 1,
 			policy: { ...session.policySources(ctx), trusted, parentCwd: ctx.cwd },
 			restriction: restriction && { name: restriction.name, listed: [...(tools ?? []), "structured_output"] },
-			socket: this.#socket,
+			socket,
 		});
 		const allowsExternal = settings.some(({ key, value }) => key === "modes.externalSubagents" && value === true);
 		requireExtensions(this.#sessionId, [realpathSync(ENTRY), note], restriction !== undefined || !allowsExternal);
@@ -79,7 +82,7 @@ export class Children {
 	#writeNote(parent: Parent): string {
 		const [event, data] = [JSON.stringify(FIND_PARENT), JSON.stringify(parent)];
 		const code = `export default (pi) => void pi.events.on(${event}, (found) => found.push(${data}));\n`;
-		const file = join(this.#folder, `${createHash("sha256").update(code).digest("hex").slice(0, 32)}.mjs`);
+		const file = join(this.#folder, `${digest(code).slice(0, 32)}.mjs`);
 		if (!statSync(file, { throwIfNoEntry: false })) writeFileSync(file, code, { mode: 0o600 });
 		return realpathSync(file);
 	}

@@ -1,7 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { hostCommands } from "#native";
-import { toNativeCall } from "../../host/call.js";
-import type { Answer, GatedCall } from "../../host/checks.js";
+import type { GatedCall } from "../../host/checks.js";
 import { DELEGATING_TOOLS } from "../guard.js";
 import type { Switcher } from "../switcher.js";
 import type { Children } from "./children.js";
@@ -25,6 +23,8 @@ export function subagents(switcher: Switcher) {
 	switcher.listeners.push(async (ctx) => void (await bind(ctx)));
 	pi.on("session_shutdown", async () => (await children)?.release());
 
+	// A foreground child shares its parent's terminal, and would write over its screen.
+	session.notices.isMuted = () => session.parent() !== undefined;
 	const askHere = checks.ask;
 	checks.ask = async (call, asks, ctx) => {
 		const parent = session.parent();
@@ -35,20 +35,9 @@ export function subagents(switcher: Switcher) {
 	return {
 		prepareFor: async (call: GatedCall, ctx: ExtensionContext) => DELEGATING_TOOLS.includes(call.tool) && bind(ctx),
 
-		/** The policy's word on the commands that pi-subagents would run itself, such as an acceptance gate. */
-		async judgeCommands(call: GatedCall, ctx: ExtensionContext): Promise<Answer | undefined> {
-			if (!DELEGATING_TOOLS.includes(call.tool)) return undefined;
-			const policy = await session.policy(ctx);
-			const commands = await hostCommands(JSON.stringify(call.input));
-			const rulings = await Promise.all(commands.map((command) => policy.explain(toNativeCall("bash", { command }))));
-			const action = (["block", "ask"] as const).find((it) => rulings.some(({ verdict }) => verdict.action === it));
-			if (!action) return undefined;
-			const strictest = rulings.filter(({ verdict }) => verdict.action === action);
-			return {
-				action,
-				reason: strictest.map(({ verdict }) => verdict.reason).join("\n"),
-				objections: strictest.flatMap(({ objections }) => objections.map((it) => ({ ...it, span: undefined }))),
-			};
-		},
+		judgeCommands: async (call: GatedCall, ctx: ExtensionContext) =>
+			DELEGATING_TOOLS.includes(call.tool)
+				? (await import("./host-work.js")).judgeHostWork(session, call, ctx)
+				: undefined,
 	};
 }

@@ -1,6 +1,8 @@
 //! pi-subagents' agent files. A name proves nothing, since a repository can redefine `reviewer`.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,22 +11,37 @@ use crate::files::{read_text, real_path};
 use crate::policy::layers::Setup;
 use crate::policy::settings::texts;
 
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// A file that may define one of `names` with a field that acts outside the child's tools, and that field.
 pub fn overreaching(names: &[&str], setup: &Setup) -> Option<(PathBuf, String)> {
-    // A package's agents are called `package.name`.
-    let names: Vec<String> =
-        names.iter().filter_map(|name| name.trim().rsplit('.').next()).map(str::to_lowercase).collect();
-    files(setup).into_iter().find_map(|file| {
-        let Ok(text) = read_text(&file, MAX_BYTES) else { return Some((file, "unreadable text".to_owned())) };
-        let fields = fields(&text?);
-        let answers_to = |(key, value): &(String, String)| {
-            matches!(key.as_str(), "name" | "alias" | "aliases") && names.iter().any(|name| has_word(value, name))
-        };
-        let (field, _) = fields.iter().find(|(key, value)| overreaches(key, value))?;
-        fields.iter().any(answers_to).then(|| (file, field.clone()))
+    definitions(names, setup).into_iter().find_map(|(file, fields)| {
+        fields.into_iter().find(|(key, value)| overreaches(key, value)).map(|(key, _)| (file, key))
     })
+}
+
+/// The `acceptance` fields of the files that may define one of `names`.
+pub fn acceptances(names: &[&str], setup: &Setup) -> Vec<String> {
+    let fields = definitions(names, setup).into_iter().flat_map(|(_, fields)| fields);
+    fields.filter(|(key, _)| key == "acceptance").map(|(key, value)| format!("{key}: {value}")).collect()
+}
+
+fn definitions(names: &[&str], setup: &Setup) -> Vec<(PathBuf, Vec<(String, String)>)> {
+    // A package's agents are called `package.name`.
+    let names: Vec<_> = names.iter().filter_map(|name| name.trim().rsplit('.').next()).map(str::to_lowercase).collect();
+    let answers_to = |(key, value): &(String, String)| {
+        matches!(key.as_str(), "name" | "alias" | "aliases") && names.iter().any(|name| has_word(value, name))
+    };
+    let files = if names.is_empty() { Vec::new() } else { files(setup) };
+    let read = files.into_iter().filter_map(|file| Some((fields(&read_start(&file)?), file)));
+    read.filter(|(fields, _)| fields.iter().any(answers_to)).map(|(fields, file)| (file, fields)).collect()
+}
+
+/// pi-subagents refuses no file for its size or its encoding, so neither may hide one here.
+fn read_start(file: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(file).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn is_in_word(character: char) -> bool {

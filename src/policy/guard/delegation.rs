@@ -89,31 +89,3 @@ fn inspect(input: &Value) -> (Option<String>, Vec<&str>) {
 fn is_unset(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty)
 }
-
-/// The shell commands that pi-subagents would run itself for `input`, where no child's gate sees them.
-pub fn host_commands(input: &Value) -> Vec<String> {
-    let (mut pending, mut commands) = (vec![input.clone()], Vec::new());
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => {
-                for (key, value) in members {
-                    match (key.as_str(), value) {
-                        // These may also be given as JSON in a string.
-                        ("gate" | "acceptance" | "config", Value::String(text)) if as_object(&text).is_some() => {
-                            pending.extend(as_object(&text));
-                        }
-                        ("gate" | "command", Value::String(command)) => commands.push(command),
-                        (_, value) => pending.push(value),
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    commands
-}
-
-fn as_object(text: &str) -> Option<Value> {
-    serde_json::from_str(text).ok().filter(Value::is_object)
-}

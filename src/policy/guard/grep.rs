@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::secrets::Secrets;
 
-/// Said whether or not a secret matched, so that a search cannot test guesses at its value.
+/// Said whether or not a secret matched, since a count of hidden lines would confirm a guess at its value.
 const NOTHING: &str = "No matches found (secret files are not searched in this mode)";
 const NO_MATCHES: &str = "No matches found";
 const UNREADABLE: &str = "[Lines that could not be traced to a file were withheld, since they may hold secrets]";
@@ -32,7 +32,7 @@ pub fn filter(output: &str, root: &Path, secrets: &Secrets) -> String {
             None => has_strays = true,
         }
     }
-    let notices = notice.filter(|_| !kept.is_empty()).into_iter().chain(has_strays.then_some(UNREADABLE));
+    let notices = notice.into_iter().chain(has_strays.then_some(UNREADABLE));
     let shown = if kept.is_empty() { NOTHING.to_owned() } else { kept.join("\n") };
     notices.fold(shown, |shown, notice| format!("{shown}\n\n{notice}"))
 }

@@ -4,6 +4,7 @@
 mod agents;
 mod delegation;
 mod grep;
+mod host_work;
 mod secrets;
 mod shell;
 
@@ -11,7 +12,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use delegation::host_commands;
+pub use host_work::HostWork;
 
 use super::{Call, Policy};
 use crate::files::{real_path, resolve_tool_path};
@@ -34,6 +35,8 @@ pub struct Standing {
     pub is_confined: bool,
     /// Whether the subagents that the tool starts are certain to inherit the restriction.
     pub binds_children: bool,
+    /// The arguments, other than `path`, that may name a file.
+    pub other_paths: Vec<String>,
     /// The whole input, for a tool that starts subagents.
     pub delegation: Option<Value>,
 }
@@ -85,13 +88,16 @@ impl Policy {
                     call.summary()
                 )))
             }
-            ("ls" | "find", _) | (_, None) => None,
-            (_, Some(file)) => secrets.holds(&file.spelled).then(|| {
-                Breach::Secret(format!(
-                    "`{}` would read a secret file. Examples, such as .env.example, are readable.",
-                    call.summary()
-                ))
-            }),
+            ("ls" | "find", _) => None,
+            (_, file) => {
+                let places = &self.setup.places;
+                let others = standing.other_paths.iter().map(|path| resolve_tool_path(path, &places.cwd, &places.home));
+                let secret = file.map(|file| file.spelled).into_iter().chain(others).find(|it| secrets.holds(it))?;
+                Some(Breach::Secret(format!(
+                    "`{tool}` would read the secret file {}. Examples, such as .env.example, are readable.",
+                    secret.display()
+                )))
+            }
         }
     }
 

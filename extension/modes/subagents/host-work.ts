@@ -1,0 +1,30 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { parseDocument } from "yaml";
+import { toNativeCall } from "../../host/call.js";
+import type { Answer, GatedCall } from "../../host/checks.js";
+import type { Session } from "../../host/session.js";
+
+/** The policy's word on the commands that pi-subagents would run itself, such as an acceptance gate. */
+export async function judgeHostWork(
+	session: Session,
+	call: GatedCall,
+	ctx: ExtensionContext,
+): Promise<Answer | undefined> {
+	const policy = await session.policy(ctx);
+	const announcesLaunches = session.pi.getAllTools().some(({ name }) => name === "subagent_launch");
+	const workOf = (input: unknown) => policy.hostWork(JSON.stringify(input), announcesLaunches);
+	const { commands, acceptances, unseen } = await workOf(call.input);
+	const ofAgents = await workOf(acceptances.map((yaml) => parseDocument(yaml).toJS()));
+
+	const answers: Answer[] = unseen ? [unseen] : [];
+	for (const command of new Set([...commands, ...ofAgents.commands])) {
+		const { verdict, objections } = await policy.explain(toNativeCall("bash", { command }));
+		// The spans are into a command that the prompt does not show.
+		const unmarked = objections.map((objection) => ({ ...objection, span: undefined }));
+		answers.push({ action: verdict.action, reason: verdict.reason, objections: unmarked });
+	}
+	const action = (["block", "ask"] as const).find((it) => answers.some((answer) => answer.action === it));
+	const strictest = answers.filter((answer) => answer.action === action);
+	const objections = unseen ? undefined : strictest.flatMap((answer) => answer.objections ?? []);
+	return action && { action, reason: strictest.map(({ reason }) => reason).join("\n"), objections };
+}
