@@ -35,6 +35,8 @@ export declare class Policy {
   guard(call: Call, standing: Standing): Promise<string | null>
   /** The output of Pi's `grep` under `path`, without the lines of secret files. */
   hideSecretMatches(path: string, output: string): Promise<string>
+  /** What pi-subagents would run itself for an input, given as JSON. */
+  hostWork(input: string, announcesLaunches: boolean): Promise<HostWork>
   /** The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do. */
   evaluateQuickly(call: Call): Verdict | null
   /** The verdict, from a worker. */
@@ -302,8 +304,15 @@ export interface Ground {
   source: string
 }
 
-/** The shell commands that pi-subagents would run itself for an input, given as JSON. */
-export declare function hostCommands(input: string): Promise<Array<string>>
+/** What pi-subagents would run itself for a call. */
+export interface HostWork {
+  /** The shell commands in the call. */
+  commands: Array<string>
+  /** The `acceptance` field, as YAML, of each agent that the call names. */
+  acceptances: Array<string>
+  /** Set if it may run commands that nothing will show beforehand. */
+  unseen?: Unseen
+}
 
 /** What to start, and how to hold it. */
 export interface Launch {
@@ -477,6 +486,8 @@ export interface Standing {
   isConfined: boolean
   /** Whether the subagents that the tool starts are certain to inherit the restriction. */
   bindsChildren: boolean
+  /** The arguments, other than `path`, that may name a file. */
+  otherPaths?: Array<string>
   /** The whole input as JSON, for a tool that starts subagents. */
   delegation?: string
 }
@@ -493,6 +504,14 @@ export type TreeEvent =
   | { type: 'finished'; code?: number; signal?: number; timedOut: boolean; truncated: boolean; isAdopted: boolean }
   | { type: 'members'; members: Array<Member> }
   | { type: 'ended' }
+
+/** What the policy does about commands that it cannot see. */
+export interface Unseen {
+  /** What happens to the call. */
+  action: 'ask' | 'block'
+  /** Why. */
+  reason: string
+}
 
 /** The public result of judging a call. */
 export interface Verdict {

@@ -780,7 +780,7 @@ if (
   }
 }
 
-const { CodeGraph, GloveChannel, Policy, ResearchConfig, Tracker, Tree, gitInvocation, gitWithoutFilters, hostCommands, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
+const { CodeGraph, GloveChannel, Policy, ResearchConfig, Tracker, Tree, gitInvocation, gitWithoutFilters, loadPolicy, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, openGlove, readBeneath, readModeFile, readReference, readResearchConfig, savePlan, SUPERVISION_LEVEL } = nativeBinding
 export { CodeGraph }
 export { GloveChannel }
 export { Policy }
@@ -789,7 +789,6 @@ export { Tracker }
 export { Tree }
 export { gitInvocation }
 export { gitWithoutFilters }
-export { hostCommands }
 export { loadPolicy }
 export { MAX_COMMAND_BYTES }
 export { MAX_INLINE_BYTES }
