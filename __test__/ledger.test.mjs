@@ -12,7 +12,7 @@ const COMMIT = "git -c user.name=t -c user.email=t@example.com commit -qam Chang
 /** A project whose `make` is a stand-in that prints much, writes a file and exits with its second argument. */
 function withChecker(files = {}) {
 	const checker = '#!/bin/sh\necho "$$" > report.xml\nseq 50000 || exit 141\necho oops >&2\nexit "$2"\n';
-	const project = committed({ ...SHOP, ...files, "~/bin/make": checker });
+	const project = committed({ ...SHOP, "~/bin/make": checker, ...files });
 	chmodSync(project.path("~/bin/make"), 0o755);
 	return project;
 }
