@@ -57,6 +57,22 @@ describe("the sync", { concurrency: 2 }, () => {
 	});
 });
 
+test("hooks that are still queued when the session is replaced are dropped, and Pi goes on", async (t) => {
+	const project = withStandIn();
+	project.hold("post-edit");
+	const script = [read(TAX), edit(TAX, "total", "sum"), edit(TAX, "sum", "all")];
+	const pi = await rpcPi(t, project, { env: project.env, script });
+	await pi.prompt();
+	await pi.settled();
+	const { pid } = await pi.until(() => project.hooks("post-edit")[0]);
+	await pi.send({ type: "new_session" });
+	assert.equal(isRunning(pid), false);
+	await pi.prompt();
+	await pi.settled();
+	assert.deepEqual([(await pi.quit()).exitCode, pi.output.stderr, pi.notices()], [0, "", []]);
+	assert.equal(project.hooks("post-edit").length, 1);
+});
+
 describe("a restricted mode", { concurrency: 2 }, () => {
 	const args = ["--tools", "read,trail"];
 
@@ -79,9 +95,13 @@ describe("a restricted mode", { concurrency: 2 }, () => {
 		assert.equal(project.exists("graft/.cache"), false);
 	});
 
-	test("does not index", async () => {
+	test("does not index when it is the mode that Pi starts in", async () => {
 		const project = withStandIn({ indexed: false });
-		const { toolResults } = await runPi(project, { env: project.env, args, script: [trail({ command: "map" })] });
+		const { toolResults } = await runPi(project, {
+			env: project.env,
+			args: ["--start-mode", "plan"],
+			script: [trail({ command: "map" })],
+		});
 		assert.match(toolResults[0].text, /There is no graph.*Use grep, find and read/);
 		assert.deepEqual(project.log(), []);
 	});

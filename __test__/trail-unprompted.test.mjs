@@ -102,6 +102,7 @@ describe("context", { concurrency: 2 }, () => {
 			"\n web/sum.ts:L1-L1",
 			"\n billing/invoice.ts:L1-L1",
 		]);
+		assert.equal(timesIn(sent, "Searched web only."), 1);
 	});
 
 	test("after a compaction, guidance and dependents are given again", async (t) => {

@@ -39,10 +39,10 @@ export class Footer {
 	}
 
 	async #draw(): Promise<void> {
-		const { session, ctx, closing, install } = this.#trail;
+		const { session, ctx, install } = this.#trail;
 		const { progress } = this.#indexer;
 		const status = progress ? `${install.name} ${progress}` : await this.#statusLine();
-		if (closing.aborted || !ctx.hasUI) return;
+		if (this.#trail.isOver || !ctx.hasUI) return;
 		const { calls, failures } = tally(ctx.sessionManager.getBranch());
 		const work = calls > 0 && `${counted(calls, "call")}, ${failures} failed`;
 		const parts = [status, work, this.runs && counted(this.runs, "run"), this.#skew];

@@ -34,7 +34,7 @@ export class Hooks {
 
 	/** Any hook may write Trail's state into the project, so a restricted mode runs none. */
 	get areOn(): boolean {
-		return this.#trail.mayWrite && !this.#trail.closing.aborted && this.#isIndexed();
+		return !this.#trail.isOver && this.#trail.mayWrite && this.#isIndexed();
 	}
 
 	/** A crash, a timeout or an invalid reply is no answer. */

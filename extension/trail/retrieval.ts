@@ -30,15 +30,18 @@ interface Answer {
 export async function retrieve(trail: Trail, prompt: string): Promise<Pack | undefined> {
 	const query = prompt.replaceAll("\0", " ").trim().slice(0, MAX_QUERY);
 	if (query.length < MIN_PROMPT || !trail.repository.hasGraph) return undefined;
-	const scope = await trail.scopeInHand();
+	let scope = await trail.scopeInHand();
 	let answer = await ask(trail, query, scope);
 	// The person may have moved on to another sub-project.
-	if (scope && !(await isStrong(trail, answer))) answer = await ask(trail, query, undefined);
+	if (scope && !(await isStrong(trail, answer))) {
+		scope = undefined;
+		answer = await ask(trail, query, scope);
+	}
 	const novelty = structuredClone(trail.shown.novelty);
 	const text = await trail.formatter.retrieval(answer, novelty);
 	if (!text) return undefined;
 	const pointers = (answer.hits ?? []).map(({ pointer }) => pointer).filter((pointer) => text.includes(pointer));
-	return { text, pointers, novelty };
+	return { text: scope ? `${text}\nSearched ${scope} only.` : text, pointers, novelty };
 }
 
 /** With a state that has seen nothing, only the strength gate can hold a hit back. */

@@ -45,17 +45,28 @@ export class Trail {
 		return this.#closing.signal;
 	}
 
+	/** Work in the background asks this before it touches Pi, whose objects throw once their session is gone. */
+	get isOver(): boolean {
+		try {
+			void this.ctx.cwd;
+		} catch {
+			// An SDK host may dispose of a session with no shutdown event.
+			this.#closing.abort();
+		}
+		return this.closing.aborted;
+	}
+
 	get mayWrite(): boolean {
 		return !this.session.isRestricted();
 	}
 
 	/** Does `work`, and fails open: an error is no answer, and each `part` of Trail gets one notice a session. */
 	async attempt<T>(part: string, work: () => Promise<T>): Promise<T | undefined> {
-		if (this.closing.aborted) return undefined;
+		if (this.isOver) return undefined;
 		try {
 			return await this.own(work());
 		} catch (error) {
-			if (this.closing.aborted || this.#failed.has(part)) return undefined;
+			if (this.isOver || this.#failed.has(part)) return undefined;
 			this.#failed.add(part);
 			const cause = oneLine(messageOf(error), 300);
 			this.session.notices.say(this.ctx, `Carrying on without an answer from Trail's ${part}: ${cause}`);
