@@ -13,7 +13,8 @@ export function relevantRetrieval({ hits, coverageStrong }, state) {
 
 /** Like the real one, it matches a file by suffix. */
 export function formatBlastRadius({ nodes, edges }, file, cap = 8) {
-	const node = (id) => nodes.find((it) => it.id === id);
+	const byId = new Map(nodes.map((it) => [it.id, it]));
+	const node = (id) => byId.get(id);
 	const isInFile = (id) => node(id) && `/${file}`.endsWith(`/${node(id).path}`);
 	const incoming = edges.filter(({ source, target }) => isInFile(target) && !isInFile(source));
 	if (incoming.length === 0) return null;

@@ -11,7 +11,7 @@ const NAMES = { "session-start": "SessionStart", prompt: "UserPromptSubmit", "po
 // The real module takes a while to load.
 await setTimeout(script().loadMs ?? 0);
 
-/** `script().hooks[event]` holds replies: `{ when, context, reply, raw, crash, exits, delayMs }`. The first to match is used. */
+/** `script().hooks[event]` holds replies: `{ when, context, reply, raw, crash, exits, delayMs, busyMs }`. The first match is used. */
 export async function main(event) {
 	const text = readFileSync(0, "utf8");
 	const input = JSON.parse(text);
@@ -20,6 +20,7 @@ export async function main(event) {
 	await hold(event);
 	const step = script().hooks?.[event]?.find(({ when = "" }) => text.includes(when)) ?? {};
 	if (step.delayMs) await setTimeout(step.delayMs);
+	for (const end = Date.now() + (step.busyMs ?? 0); Date.now() < end; );
 	if (step.crash) throw new Error("the stand-in crashed");
 	const additionalContext = [step.context, act(event, input, root)].filter(Boolean).join("\n\n");
 	const hookEventName = NAMES[event] ?? (event.startsWith("pre-") ? "PreToolUse" : "PostToolUse");
