@@ -105,10 +105,13 @@ describe("inherited mode", { concurrency: 3 }, () => {
 
 	test("an error reply, a stale status, a busy call and a call never begun leave it working", async (t) => {
 		const stale = (id) => frame(reply(id, { fresh_at_ms: Date.now() - 61_000 }));
-		const slow = async (id, socket) => socket.write(await sleep(20, frame(reply(id))));
-		const guest = await opened(t, { answers: [(id) => frame(refusal(id)), stale, slow] });
+		const guest = await opened(t, { answers: [(id) => frame(refusal(id)), stale, silence] });
 		for (const _ of [1, 2]) assert.equal((await guest.ask("status")).code, "unavailable");
-		assert.deepEqual((await guest.ask("twice")).value, [null, "busy"]);
+		const first = guest.ask("status");
+		await eventually(() => guest.requests.length === 3);
+		assert.equal((await guest.ask("status")).code, "busy");
+		guest.socket.write(frame(reply("status-3")));
+		assert.ok((await first).value);
 		assert.match((await guest.ask("abortedAlready")).message, /aborted/);
 		assert.match((await guest.ask("status", { timeoutMs: 0 })).message, /from 1 to 5000/);
 		assert.ok((await guest.ask("status")).value);

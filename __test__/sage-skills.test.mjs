@@ -69,6 +69,25 @@ test("a partial, foreign, unloaded or ambiguous skill fails closed, and nothing 
 	assert.deepEqual(sage.lines(/^(suggest|library(?!.* same))/), []);
 });
 
+test("a skill saved with a byte order mark, CRLF or no final newline loads like a clean one", async () => {
+	const texts = {
+		bom: `\ufeff${skillText("bom")}`,
+		crlf: skillText("crlf").replaceAll("\n", "\r\n"),
+		bare: skillText("bare").trim(),
+	};
+	const path = (name) => `~/.pi/agent/skills/${name}/SKILL.md`;
+	const names = Object.keys(texts);
+	const files = Object.fromEntries(names.map((name) => [path(name), texts[name]]));
+	const ways = [
+		{ script: [names.map((name) => read(path(name))), mark(...names)] },
+		{ script: [DONE, DONE, mark(...names)], prompt: names.map((name) => `/skill:${name}`) },
+	];
+	for (const way of ways) {
+		const sage = withSage({}, files);
+		assertMarks((await runPi(sage, { env: envOf(sage), ...way })).toolResults, [/of bom, crlf, bare\.$/]);
+	}
+});
+
 const FAILED_WRITES = {
 	"a missing capture": [{ "hook prompt": { exitCode: 1 } }, /prompt was not captured/],
 	"a failed receipt": [{ "^library": { exitCode: 1, stderr: "unknown skill" } }, /no load receipt.*unknown skill/],

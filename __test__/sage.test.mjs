@@ -6,6 +6,7 @@ import { runPi } from "./support/pi.mjs";
 import { rpcPi } from "./support/rpc.mjs";
 import { isAlive, toolNames, withSage } from "./support/sage.mjs";
 import { eventually, POLICY, scratch } from "./support/scratch.mjs";
+import { terminalPi, withoutTmux } from "./support/tmux.mjs";
 
 const run = (sage, env, options) => runPi(sage, { env: { PATH: sage.PATH, ...env }, ...options });
 const systemOf = (request) => textOf(request.messages[0].content);
@@ -47,6 +48,16 @@ test("Sage's context, inventory, guardrails and tools reach the model, and its t
 		sage.calls().filter(({ pid }) => isAlive(pid)),
 		[],
 	);
+});
+
+test("in the terminal, the notice of capture stays visible beside Sage's context", { skip: withoutTmux }, async (t) => {
+	const sage = withSage();
+	const env = { PATH: sage.PATH, SAGE_SHOW_HOOK_MESSAGES: "1" };
+	const terminal = await terminalPi(t, sage, { env, script: [{ tool: "sage_status" }, { text: "All set." }] });
+	await terminal.sees(/Sage context for the shop/);
+	await terminal.submit("go on");
+	const screen = await terminal.sees(/All set\./);
+	assert.match(screen, /Sage capture is on[\s\S]*testnet/);
 });
 
 test("a turn does not wait for its capture", async (t) => {
@@ -99,6 +110,14 @@ test("turned off in the policy, Sage is never started; named but missing, it get
 	assert.equal(toolResults[0].isError, false);
 });
 
+test("plan mode does not gain Sage's tools by their arriving late", async () => {
+	const sage = withSage();
+	const script = [{ tool: "sage_execute", args: { action: "change" } }];
+	const { requests, toolResults } = await run(sage, ONLY_SCANS, { script, args: ["--start-mode", "plan"] });
+	assert.equal(toolNames(requests[0]).includes("sage_execute"), false);
+	assert.deepEqual([toolResults[0].isError, sage.lines(/change/)], [true, []]);
+});
+
 test("a finding blocks the call with its reason, or marks the result", async () => {
 	const sage = withSage({}, { "notes.txt": "suspicious advice" });
 	const script = [bash("touch suspicious"), { tool: "read", args: { path: "notes.txt" } }, bash("echo fine")];
@@ -126,6 +145,8 @@ test("SAGE_ALLOW_BASH_CLI=0 sees through wrappers, and lets a mention pass", asy
 		`bash -c 'true && "sa"ge c'`,
 		`echo $(${sage.bin} d)`,
 		"ls | xargs sage",
+		"timeout 5 command sage e",
+		"find . -maxdepth 0 -exec sage f {} +",
 	];
 	const env = { ...ONLY_SCANS, SAGE_SECURITY_HOOKS: "0", SAGE_ALLOW_BASH_CLI: "0" };
 	const { toolResults } = await run(sage, env, { script: [[...refused, "echo sage a"].map(bash)] });

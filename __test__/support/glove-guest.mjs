@@ -19,7 +19,6 @@ const COMMANDS = {
 	},
 	abort: () => controller.abort(),
 	abortedAlready: () => channel.status({ signal: AbortSignal.abort() }),
-	twice: async () => (await Promise.allSettled([channel.status(), channel.status()])).map((it) => it.reason?.code),
 	close: (fd) => closeSync(fd),
 	isOpen: (fd) => fstatSync(fd) !== undefined,
 	childHas: (fd) => execFileSync("sh", ["-c", `test -e /dev/fd/${fd} && echo yes || echo no`]).toString(),

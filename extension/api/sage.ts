@@ -8,7 +8,7 @@ import { CAPTURE_NOTICE, Capture } from "../sage/capture.js";
 import { SageCli } from "../sage/cli.js";
 import { locate } from "../sage/locate.js";
 import type { McpBridge } from "../sage/mcp-tools.js";
-import { NO_SCANNER, refuseShellUse, scanCall, scanResult } from "../sage/security.js";
+import { NO_SCANNER, refuseShellUse, scanCall, scanResult, unidentified } from "../sage/security.js";
 import { readSettings, type SageSettings } from "../sage/settings.js";
 import { type ToolDefinition, type ToolResult, textOf } from "../sage/tool.js";
 import { walletTool } from "../sage/wallet.js";
@@ -78,16 +78,10 @@ export async function createSageSessionConfig(config: SageP2Config = {}): Promis
 	const processes = new Processes();
 	const cliFor = (sessionId = "") =>
 		new SageCli({ processes, program: program ?? "", cwd, source, profile, sessionId });
-	if (
-		!program ||
-		!(
-			named ||
-			(await cliFor()
-				.isGenuine()
-				.catch(() => false))
-		)
-	) {
-		tell(NO_SCANNER);
+	const identify = () => cliFor().isGenuine();
+	const isSage = program && (named || (await identify().catch((error: unknown) => tell(unidentified(error)))));
+	if (!isSage) {
+		if (!program || isSage === false) tell(NO_SCANNER);
 		return withoutSage(wallet, processes);
 	}
 

@@ -42,7 +42,8 @@ export class Adapter {
 
 	async start(ctx: ExtensionContext): Promise<void> {
 		const { pi, notices } = this.#session;
-		if (this.capture) notices.once(ctx, CAPTURE_NOTICE, "info");
+		// As a warning, since Pi lets the next plain notice overwrite this one.
+		if (this.capture) notices.once(ctx, CAPTURE_NOTICE);
 		const taken = [GUIDED_USE, "wallet_status", ...pi.getAllTools().map(({ name }) => name)];
 		const briefing = await brief(this.cli, this.#bridge, taken, this.#tell);
 		const tools: ToolDefinition[] = [...briefing.tools];

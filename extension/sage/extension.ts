@@ -4,7 +4,7 @@ import { messageOf } from "../host/text.js";
 import type { Adapter } from "./adapter.js";
 import { SageCli } from "./cli.js";
 import { GUIDED_USE } from "./guided-use.js";
-import { NO_SCANNER, refuseShellUse, scanCall, scanResult } from "./security.js";
+import { NO_SCANNER, refuseShellUse, scanCall, scanResult, unidentified } from "./security.js";
 import { readSettings } from "./settings.js";
 import { resolveNamedSkills } from "./subagents.js";
 
@@ -24,25 +24,28 @@ export function installSage(session: Session, program: string | undefined): void
 		if (!program) return process.env.SAGE_BIN || settings.scans ? tell(NO_SCANNER) : undefined;
 		const identity = { source: "pi", sessionId: ctx.sessionManager.getSessionId(), profile: settings.profile };
 		const cli = new SageCli({ processes: session.processes, program, cwd: ctx.cwd, ...identity });
-		if (hasEnded || !(process.env.SAGE_BIN || (await cli.isGenuine()))) return;
+		const isSage = () => cli.isGenuine().catch((error: unknown) => tell(unidentified(error)));
+		if (hasEnded || !(process.env.SAGE_BIN || (await isSage()))) return;
 		const { Adapter } = await import("./adapter.js");
 		if (hasEnded) return;
 		sage = new Adapter(session, cli, settings, tell);
 		await sage.start(ctx);
 	};
-	const awake = async (ctx: ExtensionContext) => {
-		const tell = (message: string) => (hasEnded ? undefined : session.notices.once(ctx, message));
-		waking ??= wake(ctx, tell).catch((error: unknown) =>
-			tell(`Sage is off, scanning included: ${messageOf(error)}. Setting SAGE_BIN skips that question.`),
-		);
-		await waking;
-		return sage;
+	const teller = (ctx: ExtensionContext) => (message: string) => {
+		if (!hasEnded) session.notices.once(ctx, message);
 	};
+	/** If waking failed, this rejects, and the gate then blocks. */
+	const awake = (ctx: ExtensionContext) => {
+		waking ??= wake(ctx, teller(ctx));
+		return waking.then(() => sage);
+	};
+	const tryAwake = (ctx: ExtensionContext) =>
+		awake(ctx).catch((error: unknown) => void teller(ctx)(`Sage could not start: ${messageOf(error)}.`));
 
 	// Pi's screen does not wait for Sage. The first prompt does, since it needs the tools.
-	pi.on("session_start", (_, ctx) => void awake(ctx));
-	pi.on("input", async (_, ctx) => void (await awake(ctx)));
-	session.sections.add("sage", async (ctx) => (await awake(ctx))?.section);
+	pi.on("session_start", (_, ctx) => void tryAwake(ctx));
+	pi.on("input", async (_, ctx) => void (await tryAwake(ctx)));
+	session.sections.add("sage", async (ctx) => (await tryAwake(ctx))?.section);
 	pi.on("session_shutdown", async () => {
 		// A start that is cut short has nothing to tell, but an adapter that is up may have missed a capture.
 		hasEnded = !sage?.isUp;

@@ -22,7 +22,7 @@ export function inRead(input: Record<string, unknown>, text: string, catalog: Ca
 	const path = String(input.path);
 	if (basename(path) !== "SKILL.md") return undefined;
 	const declared = /^name:[ \t]*["']?([\w-]+)["']?[ \t]*\r?$/m.exec(/^\ufeff?---[\s\S]*?\n---/m.exec(text)?.[0] ?? "");
-	const skill = parseSkillName(declared?.[1] ?? basename(dirname(path)));
+	const skill = parseSkillName(declared?.[1] ?? "") ?? parseSkillName(basename(dirname(path)));
 	return skill && { skill, isComplete: () => holdsWhole(text, skill, catalog, (file) => file) };
 }
 

@@ -7,6 +7,9 @@ import { type Content, textOf } from "./tool.js";
 
 export const NO_SCANNER = "Sage was not found, so its scanning, capture and tools are off. Check SAGE_BIN and PATH.";
 
+export const unidentified = (error: unknown) =>
+	`Sage is off, scanning included: ${messageOf(error)}. Set SAGE_BIN to use it without asking for its version.`;
+
 /** Why a call must not run. A scanner that fails is such a reason. */
 export async function scanCall(cli: SageCli, tool: string, input: unknown, signal?: AbortSignal) {
 	try {
@@ -37,7 +40,8 @@ export async function scanResult(
 export async function refuseShellUse(policy: Policy, program: string, tool: string, input: unknown) {
 	const call = toNativeCall(tool, input);
 	if (call.command === undefined) return undefined;
-	const names = ["sage", "sage.exe", basename(program)];
+	// The parser calls `npx @sage-protocol/cli` by its scope.
+	const names = ["sage", "sage.exe", "sage-protocol", basename(program)];
 	const { commands } = await policy.explain(await inPieces(call));
 	return commands.some(({ firstWords: [name = ""] }) => names.includes(basename(name)))
 		? "This runs `sage`, which SAGE_ALLOW_BASH_CLI=0 forbids in the shell. Use Sage's tools instead."

@@ -13,8 +13,9 @@ const FIRST_EVENTS = ["input", "before_agent_start", "agent_start", "tool_call",
 export class Lifecycle {
 	/** What the features take for Pi's API. */
 	readonly pi: ExtensionAPI;
+	sessionManager: ExtensionContext["sessionManager"] | undefined;
 	/** The latest that Pi has handed out. It throws once the host has disposed of its session. */
-	ctx: ExtensionContext | undefined;
+	#ctx: ExtensionContext | undefined;
 	readonly #handlers = new Map([
 		["session_start", new Set<Handler>()],
 		["session_shutdown", new Set<Handler>()],
@@ -34,7 +35,7 @@ export class Lifecycle {
 			realOn(name, (_, ctx) => this.#start({ type: "session_start", reason: "startup" }, ctx));
 		}
 		realOn("session_shutdown", async (event, ctx) => {
-			this.ctx = ctx;
+			this.#ctx = ctx;
 			report(await this.end(event));
 		});
 	}
@@ -50,7 +51,8 @@ export class Lifecycle {
 	}
 
 	async #start(event: object, ctx: ExtensionContext): Promise<void> {
-		this.ctx = ctx;
+		this.#ctx = ctx;
+		this.sessionManager = ctx.sessionManager;
 		if (this.#started || this.#ended) return void (await this.#started);
 		this.#started = this.#fire("session_start", event);
 		report(await this.#started);
@@ -61,7 +63,7 @@ export class Lifecycle {
 		const errors: unknown[] = [];
 		for (const handler of this.#handlers.get(name) ?? []) {
 			try {
-				if (this.ctx) await handler(event, this.ctx);
+				if (this.#ctx) await handler(event, this.#ctx);
 			} catch (error) {
 				errors.push(error);
 			}
