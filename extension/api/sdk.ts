@@ -5,8 +5,9 @@ import type { ApprovalRequest, Approve } from "../host/options.js";
 import type { Session } from "../host/session.js";
 import { Lifecycle } from "../sdk/lifecycle.js";
 import { importPi, loadResources, type ResourceOptions, type SessionOptions } from "../sdk/resources.js";
+import { REPORT_ENTRY, type Report } from "../verify/report.js";
 
-export type { ApprovalRequest, Approve, ResourceOptions, SessionOptions };
+export type { ApprovalRequest, Approve, Report, ResourceOptions, SessionOptions };
 
 export interface BelayOptions {
 	/** A layer in the format of a policy file. It comes after the project's files, and needs no consent. */
@@ -27,6 +28,8 @@ export interface Belay {
 	sessionOptions(options?: ResourceOptions): Promise<SessionOptions>;
 	/** The bare extension, for a host that builds its own resource loader. */
 	extension: ExtensionFactory;
+	/** The latest status report on the current branch, or `undefined` until a turn has had something to report. */
+	report(): Report | undefined;
 	/** Shuts the features down and ends every process. From then on, every tool call is blocked. */
 	dispose(): Promise<void>;
 }
@@ -50,6 +53,13 @@ export function createBelay(options: BelayOptions = {}): Belay {
 		async sessionOptions(resources = {}) {
 			await checkPolicy(hostOptions.policyText, resources.cwd);
 			return loadResources(extension, trusted, resources);
+		},
+		report() {
+			const entries = running.at(-1)?.lifecycle.sessionManager?.getBranch() ?? [];
+			const reports = entries.flatMap((it) =>
+				it.type === "custom" && it.customType === REPORT_ENTRY ? [it.data] : [],
+			);
+			return structuredClone(reports.at(-1)) as Report | undefined;
 		},
 		async dispose() {
 			isDisposed = true;
