@@ -2,7 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
 import { guard, hideSecretMatches } from "./guard.js";
 import { lastChoice, marker } from "./history.js";
-import { restricts } from "./mode.js";
+import { type Mode, restricts } from "./mode.js";
 import { subagents } from "./subagents/index.js";
 import { Switcher } from "./switcher.js";
 
@@ -65,8 +65,19 @@ function followTurns(switcher: Switcher): void {
 	sections.add("mode", () => switcher.mode && (switcher.mode.instructions || `# MODE: ${switcher.mode.name}`));
 	pi.on("session_tree", (_, ctx) => switcher.restore(ctx, true));
 	pi.on("turn_end", keepTools);
+	// A message that is queued during a run fires no `before_agent_start`, so the system prompt keeps the old mode.
+	let told: Mode | undefined;
+	pi.on("input", ({ source }, ctx) => {
+		const { mode } = switcher;
+		if (ctx.isIdle() || source === "extension" || mode?.name === told?.name) return;
+		told = mode;
+		const message = marker(mode, switcher.session.isRestricted(), ctx);
+		const content = [message?.content, mode?.instructions].filter(Boolean).join("\n\n");
+		if (message) pi.sendMessage({ ...message, content }, { deliverAs: "steer" });
+	});
 	pi.on("before_agent_start", (_, ctx) => {
 		keepTools();
+		told = switcher.mode;
 		switcher.reportUnknownTools(ctx);
 		const message = marker(switcher.mode, switcher.session.isRestricted(), ctx);
 		return message && { message };

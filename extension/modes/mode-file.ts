@@ -45,7 +45,10 @@ export function intendedName(text: string, file: string): string {
 export function isSubagent(text: string, isModeByDefault: boolean): boolean {
 	const yaml = split(text)?.yaml ?? "";
 	const said = /^mode: *(true|false)\b/im.exec(yaml)?.[1];
-	return said === undefined ? !isModeByDefault && SUBAGENT_FIELD.test(yaml) : said.toLowerCase() === "false";
+	if (said !== undefined) return said.toLowerCase() === "false";
+	// Taken for a mode, a subagent called `plan` that lists no tools would give that mode all of them.
+	if (isModeByDefault && /^tools:/im.test(yaml)) return false;
+	return /^description:/m.test(yaml) && SUBAGENT_FIELD.test(yaml);
 }
 
 /** Reads a mode, or throws a {@link ModeError}. */
@@ -66,7 +69,7 @@ export function parseMode(text: string, file: string, scope: Scope): Mode {
 		const [name, at] = [String(key).toLowerCase(), key?.range[0] ?? 0];
 		if (fields.has(name)) throw fault(at, `\`${name}\` is given twice`);
 		// Ignoring a misspelt tool list would give the mode every tool.
-		if (/tool|^tols$/.test(name) && name !== "tools" && !SUBAGENT_FIELD.test(`${key}:`)) {
+		if (/tool|^tols$/.test(name) && name !== "tools" && (name === "excludetools" || !SUBAGENT_FIELD.test(`${key}:`))) {
 			throw fault(at, `\`${key}\` is not a field of a mode; list its tools under \`tools\``);
 		}
 		fields.set(name, { at, node: value });

@@ -64,6 +64,7 @@ impl Run {
 /// One thing that happened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "a turn has few events, and most of them are checks")]
 pub enum Event {
     /// Files changed.
     Changed {

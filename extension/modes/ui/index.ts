@@ -1,8 +1,12 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { KeyId } from "@earendil-works/pi-tui";
+import type { EditorComponent, KeyId } from "@earendil-works/pi-tui";
 import { messageOf } from "../../host/text.js";
 import type { Switcher } from "../switcher.js";
 import { showBanner } from "./banner.js";
+
+/** A process has one terminal, whose prompt history outlasts its sessions and reloads. */
+const HISTORY = Symbol.for("pi-belay.prompt-history.v1");
+const MAX_HISTORY = 100;
 
 /** Puts the banner and the keys into Pi's interface. */
 export async function attach(switcher: Switcher, ctx: ExtensionContext): Promise<void> {
@@ -33,6 +37,7 @@ async function bindKeys(switcher: Switcher, ctx: ExtensionContext): Promise<void
 	const earlier = ctx.ui.getEditorComponent();
 	ctx.ui.setEditorComponent((...parts) => {
 		const editor = earlier?.(...parts) ?? new agent.CustomEditor(...parts, { embedWorkingStatus: true });
+		keepHistory(editor);
 		const handleInput = editor.handleInput.bind(editor);
 		editor.handleInput = (data) => {
 			if (is(data, "modes.cycleKey") && editor.getText() === "") run("cycle");
@@ -41,4 +46,15 @@ async function bindKeys(switcher: Switcher, ctx: ExtensionContext): Promise<void
 		};
 		return editor;
 	});
+}
+
+/** Pi's own editor lasts as long as Pi does, while this one is made anew for each session. */
+function keepHistory(editor: EditorComponent): void {
+	const place = globalThis as { [HISTORY]?: string[] };
+	const add = editor.addToHistory?.bind(editor);
+	for (const text of place[HISTORY] ?? []) add?.(text);
+	editor.addToHistory = (text) => {
+		place[HISTORY] = [...(place[HISTORY] ?? []), text].slice(-MAX_HISTORY);
+		add?.(text);
+	};
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::files::{read_text, real_path};
+use crate::files::{read_text, real_path, resolve_tool_path};
 use crate::policy::layers::Setup;
 use crate::policy::settings::texts;
 
@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 16 << 20;
 
 /// A file that may define one of `names` with a field that acts outside the child's tools, and that field.
 pub fn overreaching(names: &[&str], setup: &Setup) -> Option<(PathBuf, String)> {
-    definitions(names, setup).into_iter().find_map(|(file, fields)| {
+    definitions(names, setup).into_iter().chain(overrides(names, setup)).find_map(|(file, fields)| {
         fields.into_iter().find(|(key, value)| overreaches(key, value)).map(|(key, _)| (file, key))
     })
 }
@@ -24,6 +24,26 @@ pub fn overreaching(names: &[&str], setup: &Setup) -> Option<(PathBuf, String)> 
 pub fn acceptances(names: &[&str], setup: &Setup) -> Vec<String> {
     let fields = definitions(names, setup).into_iter().flat_map(|(_, fields)| fields);
     fields.filter(|(key, _)| key == "acceptance").map(|(key, value)| format!("{key}: {value}")).collect()
+}
+
+/// The `subagents` section of each of Pi's settings files.
+fn settings(setup: &Setup) -> impl Iterator<Item = (PathBuf, Value)> {
+    let project = setup.places.cwd.ancestors().map(|folder| folder.join(".pi/settings.json"));
+    project.chain([setup.agent_dir.join("settings.json")]).filter_map(|file| {
+        let mut all: Value = serde_json::from_str(&read_text(&file, MAX_BYTES).ok()??).ok()?;
+        Some((file, all.get_mut("subagents")?.take()))
+    })
+}
+
+/// The fields that settings give to one of `names`, or to every agent.
+fn overrides(names: &[&str], setup: &Setup) -> Vec<(PathBuf, Vec<(String, String)>)> {
+    let text = |value: &Value| if value.is_object() { value.to_string() } else { texts(value).join(",") };
+    let fields = |section: &Value| {
+        let own = names.iter().filter_map(|name| section["agentOverrides"][name.trim()].as_object()).flatten();
+        let shared = ("subagentOnlyExtensions".to_owned(), text(&section["defaultSubagentOnlyExtensions"]));
+        own.map(|(key, value)| (key.clone(), text(value))).chain([shared]).collect()
+    };
+    settings(setup).map(|(file, section)| (file, fields(&section))).collect()
 }
 
 fn definitions(names: &[&str], setup: &Setup) -> Vec<(PathBuf, Vec<(String, String)>)> {
@@ -90,6 +110,14 @@ fn files(setup: &Setup) -> Vec<PathBuf> {
     for folder in setup.places.cwd.ancestors() {
         pending.extend([folder.join(".pi/agents"), folder.join(".agents")]);
         pending.extend(declared_folders(folder));
+    }
+    for (_, section) in settings(setup) {
+        let resolve = |folder| resolve_tool_path(folder, &setup.places.cwd, &setup.places.home);
+        pending.extend(
+            texts(&section["agentScanDirs"])
+                .into_iter()
+                .map(|folder| resolve(folder.split('*').next().unwrap_or(folder))),
+        );
     }
     let (mut seen, mut files) = (HashSet::new(), Vec::new());
     while let Some(path) = pending.pop() {
