@@ -31,7 +31,7 @@ async function indexed(t, project, options) {
 	return pi;
 }
 
-describe(`${install?.name} ${install?.version}`, {
+describe(install ? `${install.name} ${install.version}` : "an installed Trail", {
 	skip: !process.env.BELAY_TEST_TRAIL && "BELAY_TEST_TRAIL is not set",
 }, () => {
 	test("index, ask, edit, see dependents, sync, quit, and nothing is left running", async (t) => {
