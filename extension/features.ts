@@ -12,7 +12,7 @@ import { verify } from "./verify/index.js";
 
 /** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
 const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
-	gate, //
+	gate,
 	modes,
 	glove,
 	verify,

@@ -4,8 +4,14 @@
 ///
 /// A bracket stands for any one character, so the answer errs towards a match.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    if !is_pattern(pattern) {
-        return unescape(pattern) == name;
+    // Most patterns are a name, `*.ending` or `start*`.
+    let is_plain = |text: &&str| !text.contains(['*', '?', '[', '\\']);
+    if is_plain(&pattern) {
+        return pattern == name;
+    } else if let Some(ending) = pattern.strip_prefix('*').filter(is_plain) {
+        return name.ends_with(ending);
+    } else if let Some(start) = pattern.strip_suffix('*').filter(is_plain) {
+        return name.starts_with(start);
     }
     let name: Vec<char> = name.chars().collect();
     matches_sequence(
