@@ -15,7 +15,9 @@ export function gate(session: Session): void {
 	});
 	pi.on("tool_result", (event) => {
 		const text = gate.takeWarnings(event.toolCallId);
-		return text === undefined ? undefined : { content: [...event.content, { type: "text", text }] };
+		if (text === undefined) return undefined;
+		// Pi drops the structured form, with a command's exit code, unless it comes back beside new content.
+		return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
 	});
 	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	session.checks.add("policy", policyCheck(session, trackReads(session)));
