@@ -1,14 +1,14 @@
 //! One command's effects, resolved against the file system.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::effects::{Access, Effects, ProjectScript};
 use super::loss::{self, Loss};
 use super::{Categories, Category, Site};
 use crate::budget::Budget;
-use crate::files::{Spot, real_path};
+use crate::files::{Spot, real_path, real_path_near};
 use crate::shell::{Command, Origin, Sequel, Word};
 
 /// Where a program of a well-known name can be taken to be that program.
@@ -134,8 +134,10 @@ impl Touch {
             is_secret: false,
             loss: None,
         };
-        let real: Vec<Spot> =
-            spots.iter().map(|spot| if is_remote { spot.clone() } else { touch.follow(spot) }).collect();
+        let real: Vec<Spot> = spots
+            .iter()
+            .map(|spot| if is_remote { spot.clone() } else { touch.follow(spot, &site.places.project) })
+            .collect();
         if access.changes() {
             touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot, budget));
             match loss::judge(&touch, &real, is_remote, site, budget) {
@@ -144,8 +146,9 @@ impl Touch {
                 Loss::Nothing => {}
             }
         }
-        spots.extend_from_slice(&real);
-        spots.dedup();
+        if spots != real {
+            spots.extend_from_slice(&real);
+        }
         if touch.word.origin == Origin::Wildcard && !is_remote {
             let found: Vec<_> = real.iter().flat_map(|spot| spot.matches_on_disk(budget)).collect();
             let follow = |path: PathBuf| Spot::exact(if path.is_symlink() { real_path(&path) } else { path });
@@ -157,13 +160,15 @@ impl Touch {
     }
 
     /// Follows links as the command would. Deleting a link leaves its target alone.
-    fn follow(&self, spot: &Spot) -> Spot {
+    fn follow(&self, spot: &Spot, project: &Path) -> Spot {
         let keeps_link = matches!(self.access, Access::Delete | Access::DeleteTree)
             && spot.wild.is_empty()
             && !self.word.text.ends_with(['/', '.']);
         match (spot.base.parent(), spot.base.file_name()) {
-            (Some(parent), Some(name)) if keeps_link => Spot::exact(real_path(parent).join(name)),
-            _ if self.access.changes() || spot.base.symlink_metadata().is_ok() => spot.real(),
+            (Some(parent), Some(name)) if keeps_link => Spot::exact(real_path_near(parent, project).join(name)),
+            _ if self.access.changes() || spot.base.symlink_metadata().is_ok() => {
+                Spot { base: real_path_near(&spot.base, project), wild: spot.wild.clone() }
+            }
             _ => spot.clone(),
         }
     }

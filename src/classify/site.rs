@@ -33,7 +33,9 @@ impl Places {
         // A home that is itself a repository of dotfiles is not the project.
         let project = git::work_tree(&cwd).filter(|tree| !home.starts_with(tree)).unwrap_or(&cwd).to_owned();
         let tmpdir = tmpdir.filter(|folder| folder.is_absolute() && folder.parent().is_some()).map(real_path);
-        let temp = ["/tmp".into(), real_path(Path::new("/tmp"))].into_iter().chain(tmpdir.clone()).collect();
+        let mut temp: Vec<_> =
+            ["/tmp".into(), real_path(Path::new("/tmp"))].into_iter().chain(tmpdir.clone()).collect();
+        temp.dedup();
         Self { cwd, home, project, tmpdir, temp }
     }
 

@@ -10,7 +10,7 @@ mod update;
 pub mod wildcard;
 
 pub use beneath::{Limits, Refusal, RelativePath, Root};
-pub use paths::{normalize, real_path};
+pub use paths::{normalize, real_path, real_path_near};
 pub use read::{Stamp, read_text};
 pub use spelling::{resolve_read_path, resolve_tool_path};
 pub use spot::Spot;

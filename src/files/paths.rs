@@ -36,6 +36,21 @@ pub fn real_path(path: &Path) -> PathBuf {
     normalize(&path)
 }
 
+/// Like [`real_path`] for a normal `path`, but with no look at the folders of `known`, which holds no links.
+pub fn real_path_near(path: &Path, known: &Path) -> PathBuf {
+    let Ok(rest) = path.strip_prefix(known) else { return real_path(path) };
+    let mut walked = known.to_owned();
+    for name in rest {
+        walked.push(name);
+        match walked.symlink_metadata() {
+            Ok(found) if found.is_symlink() => return real_path(path),
+            Ok(_) => {}
+            Err(_) => break,
+        }
+    }
+    path.to_owned()
+}
+
 /// The longest start of `path` that exists, unless that is just the root.
 fn existing_part(path: &Path) -> Option<&Path> {
     let exists = |path: &&Path| path.symlink_metadata().is_ok();
