@@ -30,6 +30,7 @@ export function reachableRoot() {
 		const filter = (path) => ![join(ROOT, "target"), join(ROOT, ".git")].includes(path);
 		reachable = join(folder, basename(ROOT));
 		cpSync(ROOT, reachable, { recursive: true, verbatimSymlinks: true, filter });
+		chmodSync(reachable, 0o755);
 	}
 	return reachable;
 }
