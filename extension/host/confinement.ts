@@ -1,7 +1,8 @@
 import type { ConfinementPlan, Policy } from "#native";
+import { KEEPER } from "./keeper.js";
 import { runToEnd } from "./run.js";
 import { messageOf } from "./text.js";
-import { encodeEnv, KEEPER, type ProcessOptions } from "./tree.js";
+import { encodeEnv, type ProcessOptions } from "./tree.js";
 
 /** What a confined command is allowed on top of the policy's `confinement` settings, which these mirror. */
 export interface Allowances {

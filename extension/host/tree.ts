@@ -1,9 +1,8 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import * as native from "#native";
+import { KEEPER } from "./keeper.js";
 
-export const KEEPER = fileURLToPath(new URL("../../../native/belay-keeper", import.meta.url));
 export const DEFAULT_GRACE_MS = 1000;
 /** The longest that a timer can wait. */
 const FOREVER_MS = 2 ** 31 - 1;

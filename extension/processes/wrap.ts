@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { KEEPER } from "../host/keeper.js";
 import type { Session } from "../host/session.js";
-import { KEEPER } from "../host/tree.js";
 import { shellOf } from "./execute.js";
 import { processSettings } from "./settings.js";
 
