@@ -30,7 +30,8 @@ const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?
 if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
 	run("npm ci --include=dev --loglevel=error");
 }
-run("napi build --platform --release --esm --output-dir native -- --locked");
+run("napi build --platform --release --no-js --output-dir native -- --locked");
+await import("./exports.mjs");
 if (process.platform !== "win32") buildKeeper();
 rmSync("dist", { recursive: true, force: true });
 run("tsc");
