@@ -8,6 +8,8 @@ const USAGE = `Usage: belay <command> [options]
 
 Commands:
   check   Judge a shell command without running it
+  doctor  Find out whether Pi loads Belay, and what is amiss
+  init    Write a commented policy for this project
 
 Run "belay <command> --help" for a command's options.`;
 
@@ -16,7 +18,11 @@ interface Subcommand {
 	main(args: string[]): Promise<number>;
 }
 
-const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([["check", () => import("./check.js")]]);
+const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
+	["check", () => import("./check.js")],
+	["doctor", () => import("./doctor/index.js")],
+	["init", () => import("./init/index.js")],
+]);
 
 async function main([name = "", ...args]: string[]): Promise<number> {
 	const load = SUBCOMMANDS.get(name);

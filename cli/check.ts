@@ -1,9 +1,9 @@
-import { statSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { type FoundCommand, loadPolicy, type Ruling } from "#native";
 import { toNativeCall } from "../extension/host/call.js";
 import { columns, printable } from "../extension/host/text.js";
+import { folderFrom } from "./paths.js";
 
 const EXIT_CODES = { allow: 0, ask: 2, block: 3 };
 
@@ -40,10 +40,10 @@ export async function main(args: string[]): Promise<number> {
 	}
 	if (positionals.length !== 1) throw new Error(`give one command, in quotes\n\n${USAGE}`);
 	if (values.shell !== "bash" && values.shell !== "powershell") throw new Error("--shell is bash or powershell");
-	if (!statSync(values.cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${values.cwd} is not a folder`);
+	const cwd = folderFrom(values.cwd);
 
 	const command = positionals[0] === "-" ? await text(process.stdin) : positionals[0];
-	const policy = await loadPolicy({ cwd: values.cwd, policyFile: values["belay-policy"], trusted: values.approve });
+	const policy = await loadPolicy({ cwd, policyFile: values["belay-policy"], trusted: values.approve });
 	const ruling = await policy.explain(toNativeCall(values.shell, { command }));
 	const notices = await policy.notices();
 	for (const notice of notices) console.error(`belay: ${printable(notice)}`);
