@@ -3,7 +3,7 @@ import { basename, dirname, join, posix } from "node:path";
 import { loadPolicy, Tracker } from "#native";
 import { ownRoot } from "../paths.js";
 
-const MAX_DEPTH = 3;
+const MAX_DEPTH = 4;
 const MAX_FOLDERS = 2000;
 const MAX_PROJECTS = 8;
 /** Names that need no quoting in a command, a glob or a comment. Others are passed over. */
