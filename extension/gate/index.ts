@@ -1,3 +1,4 @@
+import { withNote } from "../host/call.js";
 import type { Session } from "../host/session.js";
 import { registerCommand } from "./command.js";
 import { Gate } from "./gate.js";
@@ -11,14 +12,11 @@ export function gate(session: Session): void {
 	const gate = new Gate(session);
 	pi.on("tool_call", async (event, ctx) => {
 		const reason = await gate.refusal({ id: event.toolCallId, tool: event.toolName, input: { ...event.input } }, ctx);
-		return reason === undefined ? undefined : { block: true, reason };
+		if (reason !== undefined) return { block: true, reason };
+		for (const prepare of session.checks.preparers) await prepare(event, ctx);
+		return undefined;
 	});
-	pi.on("tool_result", (event) => {
-		const text = gate.takeWarnings(event.toolCallId);
-		if (text === undefined) return undefined;
-		// Pi drops the structured form, with a command's exit code, unless it comes back beside new content.
-		return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
-	});
+	pi.on("tool_result", (event) => withNote(event, gate.takeWarnings(event.toolCallId)));
 	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	session.checks.add("policy", policyCheck(session, trackReads(session)));
 	session.checks.refusal = (call, ctx) => gate.refusal(call, ctx);

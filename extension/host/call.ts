@@ -1,3 +1,4 @@
+import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { setImmediate } from "node:timers/promises";
 import { type Call, MAX_COMMAND_BYTES } from "#native";
 
@@ -31,4 +32,10 @@ export async function inPieces({ command, ...call }: Call): Promise<Call> {
 		start = end;
 	}
 	return { ...call, commandPieces };
+}
+
+/** A `tool_result` handler's answer that adds `text`, if there is any, to what the model reads. */
+export function withNote({ content, structuredContent }: ToolResultEvent, text: string | undefined) {
+	// Pi drops the structured form, with a command's exit code, unless it comes back beside new content.
+	return text ? { content: [...content, { type: "text" as const, text }], structuredContent } : undefined;
 }

@@ -1,4 +1,4 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import type { Objection } from "#native";
 
 /** A tool call that waits at the gate. */
@@ -38,6 +38,8 @@ export class Checks {
 
 	/** Each is told what became of every call. */
 	readonly observers: Array<(call: GatedCall, outcome: Outcome) => void> = [];
+	/** Run in turn once the gate has passed a call, and may change its input. If one throws, the call is blocked. */
+	readonly preparers: Array<(event: ToolCallEvent, ctx: ExtensionContext) => Promise<unknown>> = [];
 	/** Puts a call through the gate, prompt and all. Gives why it must not run, or `undefined` if it may. */
 	refusal: (call: GatedCall, ctx: ExtensionContext) => Promise<string | undefined> = async () => "The gate is not up.";
 	/** Gets a yes or a no to a call's questions. A subagent replaces it, to ask its parent. */

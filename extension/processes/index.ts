@@ -11,7 +11,7 @@ export function processes(session: Session): void {
 	session.shellConfinement = (ctx) => bash.describeConfinement(ctx);
 	// Not sooner: by now every extension that wants `bash` has it, and this fires in an SDK host that never binds.
 	pi.on("before_agent_start", (_, ctx) => bash.register(ctx));
-	pi.on("tool_call", async (event, ctx) => {
+	session.checks.preparers.push(async (event, ctx) => {
 		if (event.toolName !== "bash" || bash.isInForce()) return;
 		const { wrapCall } = await import("./wrap.js");
 		await wrapCall(session, event.toolCallId, event.input, ctx);

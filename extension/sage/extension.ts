@@ -61,7 +61,7 @@ export function installSage(session: Session, program: string | undefined): void
 		if (scans) reason ??= await scanCall(sage.cli, tool, input, ctx.signal);
 		return reason ? { action: "block", reason } : undefined;
 	});
-	pi.on("tool_call", async ({ toolName, input }) => {
+	session.checks.preparers.push(async ({ toolName, input }) => {
 		if (toolName === "subagent" && sage?.settings.resolvesSkills) await resolveNamedSkills(input, sage.catalog);
 	});
 	pi.on("tool_result", async (event, ctx) => {

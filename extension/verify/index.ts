@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { withNote } from "../host/call.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
@@ -52,14 +53,12 @@ export function verify(session: Session): void {
 			return content ? { message: { customType: "belay-skills", content, display: false } } : undefined;
 		}),
 	);
-	pi.on("tool_call", async ({ toolCallId: id, toolName: tool, input, parentToolCallId }, ctx) => {
-		await using(ctx, ({ calls }) => calls.begin({ id, tool, input: { ...input } }, parentToolCallId));
-	});
+	session.checks.preparers.push(({ toolCallId: id, toolName: tool, input, parentToolCallId }, ctx) =>
+		using(ctx, ({ calls }) => calls.begin({ id, tool, input: { ...input } }, parentToolCallId)),
+	);
 	pi.on("tool_result", async (event, ctx) => {
 		const notes = await using(ctx, (harness) => harness.noteResult(event, ctx));
-		if (!notes?.length) return undefined;
-		const text = notes.map((note) => `Belay: ${note}`).join("\n");
-		return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
+		return withNote(event, notes?.map((note) => `Belay: ${note}`).join("\n"));
 	});
 	pi.on("tool_execution_end", ({ toolCallId }) => opened?.calls.abandon(toolCallId));
 	pi.on("message_end", ({ message }) => {
