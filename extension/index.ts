@@ -5,7 +5,7 @@ import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import type * as Features from "./features.js";
 
-const COMPILED_FEATURES = "../dist/extension/features.js";
+const COMPILED_FEATURES = "../dist/extension/bundle/features.js";
 
 export default async function belay(pi: ExtensionAPI): Promise<void> {
 	try {

@@ -1,7 +1,7 @@
 // Installs what is missing, then builds the addon, its keeper and the TypeScript. Everything goes to stderr, so that Pi's own
 // output can be piped through `npm start`.
 import { execSync, spawnSync } from "node:child_process";
-import { copyFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, renameSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -33,5 +33,4 @@ if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json"
 run("napi build --platform --release --no-js --output-dir native -- --locked");
 await import("./exports.mjs");
 if (process.platform !== "win32") buildKeeper();
-rmSync("dist", { recursive: true, force: true });
-run("tsc");
+await import("./compile.mjs");

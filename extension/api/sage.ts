@@ -74,7 +74,7 @@ export async function createSageSessionConfig(config: SageP2Config = {}): Promis
 	};
 	const { cwd = process.cwd(), source = "pi-agent-core", sageProfile: profile = settings.profile } = config;
 	const named = config.sageBin && config.sageBin !== "sage" ? config.sageBin : process.env.SAGE_BIN;
-	const program = await locate(named || "sage");
+	const program = locate(named || "sage");
 	const processes = new Processes();
 	const cliFor = (sessionId = "") =>
 		new SageCli({ processes, program: program ?? "", cwd, source, profile, sessionId });

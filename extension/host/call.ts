@@ -1,5 +1,5 @@
-import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { setImmediate } from "node:timers/promises";
+import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { type Call, MAX_COMMAND_BYTES } from "#native";
 
 /** How much text is copied in one turn of the event loop. */

@@ -1,12 +1,12 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { readModeFile } from "#native";
+import { packageFile } from "../host/package-files.js";
 import { messageOf } from "../host/text.js";
 import { lists, type Mode, RESEARCH_TOOLS, type Scope } from "./mode.js";
 import { intendedName, isSubagent, keyOf, ModeError, parseMode } from "./mode-file.js";
 
-const BUNDLED = fileURLToPath(new URL("../../../agents", import.meta.url));
+const BUNDLED = packageFile("agents");
 const FIRST = ["plan", "build"];
 
 /** A file that was meant to define the mode `name`. */

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { MIMEType } from "node:util";
 import { Worker } from "node:worker_threads";
 import sniffEncoding from "html-encoding-sniffer";
+import { packageFile } from "../host/package-files.js";
 import { messageOf } from "../host/text.js";
 import type { Reply } from "./http.js";
 
@@ -24,7 +25,7 @@ export async function readableText({ headers, body }: Reply, url: URL, signal: A
 
 /** On a thread of its own, since a page can be made to take any amount of time, stack or memory. */
 async function convert(html: string, url: URL, signal: AbortSignal): Promise<string> {
-	const worker = new Worker(new URL("./page-worker.js", import.meta.url), {
+	const worker = new Worker(packageFile("dist/extension/research/page-worker.js"), {
 		workerData: { html, base: url.href },
 		execArgv: [],
 		resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEBIBYTES },

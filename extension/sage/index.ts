@@ -4,7 +4,7 @@ import { locate } from "./locate.js";
 /** Sage's context, tools, capture and scanning, where a program of that name is installed. */
 export async function sage(session: Session): Promise<void> {
 	const { SAGE_BIN, SAGE_SECURITY_HOOKS } = process.env;
-	const program = await locate(SAGE_BIN || "sage");
+	const program = locate(SAGE_BIN || "sage");
 	if (program || SAGE_BIN || SAGE_SECURITY_HOOKS) (await import("./extension.js")).installSage(session, program);
 }
 

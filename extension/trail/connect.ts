@@ -1,5 +1,5 @@
-import { fileURLToPath } from "node:url";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { Calls } from "./calls.js";
 import type { Install } from "./find.js";
@@ -13,7 +13,7 @@ import { RECEIPT, receiptFor } from "./trace.js";
 import { Trail } from "./trail.js";
 import { MESSAGE, Turns } from "./turns.js";
 
-const SKILL = fileURLToPath(new URL("../../../skills/trail", import.meta.url));
+const SKILL = packageFile("skills/trail");
 
 /** Joins an installed Trail to Pi's events. Gives the function that ends all that it starts. */
 export async function connect(

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../host/package-files.js";
 import { type Install, trailHome } from "./find.js";
 import { parserOf, shippedSchema } from "./schema.js";
 import { normalise, type TraceEvent } from "./trace.js";
 import type { Trail } from "./trail.js";
 
-const WORKER = fileURLToPath(new URL("fold-worker.js", import.meta.url));
+const WORKER = packageFile("dist/extension/trail/fold-worker.js");
 const LIMIT_MS = 20_000;
 
 export interface FoldRequest {

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { packageFile } from "../host/package-files.js";
 
 export function shippedSchema(name: string): Record<string, unknown> {
-	return JSON.parse(readFileSync(new URL(`../../../schemas/${name}.schema.json`, import.meta.url), "utf8"));
+	return JSON.parse(readFileSync(packageFile(`schemas/${name}.schema.json`), "utf8"));
 }
 
 /** A parser for the JSON that one of the shipped schemas describes. Ajv is slow to load, so that waits for the first use. */

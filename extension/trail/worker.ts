@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../host/package-files.js";
 import type { Spawned } from "../host/spawn.js";
 import type { Exit } from "../host/tree.js";
 import { clearAbandonedLock } from "./lock.js";
 import { HOOKS, type HookEvent } from "./protocol.js";
 import type { Trail } from "./trail.js";
 
-const SCRIPT = fileURLToPath(new URL("hook-worker.js", import.meta.url));
+const SCRIPT = packageFile("dist/extension/trail/hook-worker.js");
 /** For Node to start and load Trail. A hook's own budget begins after that. */
 const START_LIMIT_MS = 15_000;
 const MAX_OUTPUT = 256 * 1024;

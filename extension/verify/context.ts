@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import type { Ledger } from "./ledger.js";
 import { located, near, some } from "./report.js";
@@ -49,6 +50,6 @@ export async function contract(session: Session, ledger: Ledger, ctx: ExtensionC
 }
 
 async function guidance(profile: string): Promise<string[]> {
-	const text = await readFile(new URL(`../../../profiles/${profile}.json`, import.meta.url), "utf8");
+	const text = await readFile(packageFile(`profiles/${profile}.json`), "utf8");
 	return (JSON.parse(text) as { guidance: string[] }).guidance;
 }

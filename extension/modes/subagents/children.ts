@@ -2,15 +2,15 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import type { Server } from "node:net";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { packageFile } from "../../host/package-files.js";
 import { FIND_PARENT, type Parent } from "../../host/parent.js";
 import { lists } from "../mode.js";
 import type { Switcher } from "../switcher.js";
 import { answerChildren } from "./questions.js";
 import { honoursRegistries, requireExtensions, setCeiling } from "./registries.js";
 
-const ENTRY = fileURLToPath(new URL("../../../../extension/index.ts", import.meta.url));
+const ENTRY = packageFile("extension/index.ts");
 /** A background child may be resumed long after its parent has gone, and needs its note then. */
 const KEEP_NOTES_MS = 30 * 24 * 60 * 60 * 1000;
 const NOT_FOR_CHILDREN = /^(subagents?(_.*)?|bg_wait|contact_supervisor)$/;

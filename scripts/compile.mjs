@@ -1,0 +1,19 @@
+// Compiles the TypeScript into dist/, and bundles what Pi loads: Node takes longer over many small modules than all
+// the rest of Belay's start. The API and the command use the modules as they are.
+import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { build } from "rolldown";
+
+rmSync("dist", { recursive: true, force: true });
+const { status } = spawnSync("tsc", { shell: true, stdio: ["ignore", 2, 2] });
+if (status !== 0) process.exit(status ?? 1);
+
+await build({
+	input: "dist/extension/features.js",
+	platform: "node",
+	external: (id) => !id.startsWith(".") && !isAbsolute(id),
+	// What a feature imports on first use stays a file of its own, and takes what it shares from the first.
+	preserveEntrySignatures: "allow-extension",
+	output: { dir: "dist/extension/bundle", format: "esm", chunkFileNames: "[name].js", minifyInternalExports: false },
+});
