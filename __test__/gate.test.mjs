@@ -87,7 +87,7 @@ for (const [missing, isCopied] of [
 ]) {
 	test(`without its ${missing}, the gate blocks and says how to mend it`, async () => {
 		const project = scratch(FILES);
-		for (const part of ["package.json", "extension", "dist", "native"]) {
+		for (const part of ["package.json", "Cargo.toml", "extension", "dist", "native"]) {
 			cpSync(join(ROOT, part), project.path(`~/belay/${part}`), { recursive: true, filter: isCopied });
 		}
 		const run = await runPi(project, { script: [bash("rm -r src")], extensions: [project.path("~/belay")] });

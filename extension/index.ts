@@ -18,9 +18,11 @@ export default async function belay(pi: ExtensionAPI): Promise<void> {
 
 function blockEverything(pi: ExtensionAPI, error: unknown): void {
 	const cause = String(error instanceof Error ? error.message : error).split(/\n|\. /)[0];
-	const reason =
-		`Belay could not load, so it blocks every tool call (${cause}). ` +
-		"To mend it, reinstall pi-belay, or run `npm run build` in its checkout, and restart Pi.";
+	const hasOwnRemedy = error instanceof Error && "code" in error && error.code === "BELAY_NO_ADDON";
+	const reason = hasOwnRemedy
+		? `Belay could not load, so it blocks every tool call. ${error.message}`
+		: `Belay could not load, so it blocks every tool call (${cause}). ` +
+			"To mend it, reinstall pi-belay, or run `npm run build` in its checkout, and restart Pi.";
 	pi.on("session_start", (_, ctx) => ctx.ui.notify(reason, "error"));
 	pi.on("tool_call", (_, ctx) => {
 		if (!ctx.hasUI) process.stderr.write(`${reason}\n`);
