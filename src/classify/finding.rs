@@ -163,7 +163,8 @@ impl Touch {
     fn follow(&self, spot: &Spot, project: &Path) -> Spot {
         let keeps_link = matches!(self.access, Access::Delete | Access::DeleteTree)
             && spot.wild.is_empty()
-            && !self.word.text.ends_with(['/', '.']);
+            && !self.word.text.ends_with(['/', '.'])
+            && spot.base.is_symlink();
         match (spot.base.parent(), spot.base.file_name()) {
             (Some(parent), Some(name)) if keeps_link => Spot::exact(real_path_near(parent, project).join(name)),
             _ if self.access.changes() || spot.base.symlink_metadata().is_ok() => {

@@ -5,27 +5,9 @@ use std::path::{Path, PathBuf};
 use super::effects::Access;
 use super::{Regenerable, Site, Touch};
 use crate::budget::Budget;
-use crate::files::{Spot, git, wildcard};
+use crate::files::{Role, Spot, System, git, wildcard};
 use crate::shell::Origin;
 
-const SYSTEM_FOLDERS: &[&str] = &[
-    "/bin",
-    "/boot",
-    "/etc",
-    "/lib",
-    "/lib64",
-    "/opt",
-    "/proc",
-    "/sbin",
-    "/srv",
-    "/sys",
-    "/usr",
-    "/var",
-    "/Applications",
-    "/Library",
-    "/System",
-    "/private/etc",
-];
 const SYSTEM_CACHES: &[&str] = &["/var/cache", "/var/lib/apt/lists"];
 const HOME_CACHES: &[&str] = &[
     ".npm",
@@ -37,6 +19,11 @@ const HOME_CACHES: &[&str] = &[
     ".yarn/cache",
     ".bun/install/cache",
     "go/pkg/mod",
+    ".nuget/packages",
+    "AppData/Local/npm-cache",
+    "AppData/Local/pip/cache",
+    "AppData/Local/pnpm/store",
+    "AppData/Local/Yarn/Cache",
     "Library/Caches",
     "Library/Developer/Xcode/DerivedData",
 ];
@@ -119,12 +106,12 @@ fn spelled_out(spot: &Spot) -> Vec<Spot> {
 }
 
 fn is_root(spot: &Spot) -> bool {
-    spot.base == Path::new("/") && spot.wild.iter().all(|part| part == "*")
+    System::THIS.role(&spot.base) == Some(Role::Root) && spot.wild.iter().all(|part| part == "*")
 }
 
 fn is_foundation(spot: &Spot, site: &Site) -> bool {
     spot.path().is_some_and(|path| {
-        site.places.home.starts_with(path) || SYSTEM_FOLDERS.iter().any(|folder| path == Path::new(folder))
+        site.places.home.starts_with(path) || matches!(System::THIS.role(path), Some(Role::Root | Role::Folder))
     })
 }
 
@@ -145,7 +132,7 @@ fn is_system(spot: &Spot, site: &Site) -> bool {
     let is_own = [&site.places.project, &site.places.home]
         .iter()
         .any(|own| own.parent().is_some() && spot.base.starts_with(own));
-    !is_own && !spot.base.starts_with("/var/tmp") && SYSTEM_FOLDERS.iter().any(|folder| spot.base.starts_with(folder))
+    !is_own && matches!(System::THIS.role(&spot.base), Some(Role::Folder | Role::Content))
 }
 
 fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {

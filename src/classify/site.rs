@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-
 use crate::budget::Budget;
-use crate::files::{Spot, git, real_path, wildcard};
+use crate::files::{PathSet, Spot, git, real_path, wildcard};
 use crate::shell::Start;
 
 /// Names that a wildcard is tried against, since the files that it matches may not be there to list.
@@ -33,8 +30,8 @@ impl Places {
         // A home that is itself a repository of dotfiles is not the project.
         let project = git::work_tree(&cwd).filter(|tree| !home.starts_with(tree)).unwrap_or(&cwd).to_owned();
         let tmpdir = tmpdir.filter(|folder| folder.is_absolute() && folder.parent().is_some()).map(real_path);
-        let mut temp: Vec<_> =
-            ["/tmp".into(), real_path(Path::new("/tmp"))].into_iter().chain(tmpdir.clone()).collect();
+        let usual = Spot::exact(&cwd).join("/tmp").base;
+        let mut temp: Vec<_> = [real_path(&usual), usual].into_iter().chain(tmpdir.clone()).collect();
         temp.dedup();
         Self { cwd, home, project, tmpdir, temp }
     }
@@ -50,43 +47,6 @@ impl Places {
             is_inside
                 && [&self.project, &self.home].iter().all(|kept| !kept.starts_with(temp) || !spot.reaches(kept, budget))
         })
-    }
-}
-
-/// Paths named by globs. A glob without a slash is a file name in any folder, `~/` starts from the home, `/` from the
-/// root, and any other from the folder given. One that starts with `!` makes an exception.
-#[derive(Clone, Debug)]
-pub struct PathSet {
-    members: GlobSet,
-    exceptions: GlobSet,
-}
-
-impl PathSet {
-    /// Compiles `globs`.
-    pub fn new<'a>(globs: impl IntoIterator<Item = &'a str>, folder: &Path, home: &Path) -> Result<Self> {
-        let (mut members, mut exceptions) = (GlobSetBuilder::new(), GlobSetBuilder::new());
-        let under = |base: &Path, rest: &str| {
-            format!("{}/{rest}", globset::escape(base.to_string_lossy().trim_end_matches('/')))
-        };
-        for glob in globs {
-            let (set, glob) = glob.strip_prefix('!').map_or((&mut members, glob), |glob| (&mut exceptions, glob));
-            let anchored = match glob.strip_prefix("~/") {
-                Some(rest) => under(home, rest),
-                None if Path::new(glob).is_absolute() || glob.starts_with("**/") => glob.to_owned(),
-                None if glob.trim_end_matches('/').contains('/') => under(folder, glob.trim_start_matches("./")),
-                None => format!("**/{glob}"),
-            };
-            let anchored = if glob.ends_with('/') { anchored + "**" } else { anchored };
-            let mut builder = GlobBuilder::new(&anchored);
-            builder.literal_separator(true).backslash_escape(cfg!(unix));
-            set.add(builder.case_insensitive(cfg!(any(target_os = "macos", windows))).build()?);
-        }
-        Ok(Self { members: members.build()?, exceptions: exceptions.build()? })
-    }
-
-    /// Whether the absolute `path` is one of them.
-    pub fn contains(&self, path: &Path) -> bool {
-        self.members.is_match(path) && !self.exceptions.is_match(path)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use cap_std::fs::{Dir, OpenOptions};
 
-use super::Stamp;
+use super::{Stamp, System, path_under, windows};
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -66,6 +66,9 @@ impl RelativePath {
         if text.starts_with('/') || parts.contains(&"..") {
             return Err(Refusal::new("escaping", "A path must be relative, and cannot hold `..`."));
         }
+        if System::THIS == System::Windows && parts.iter().any(|part| windows::plain_name(part) != *part) {
+            return Err(Refusal::new("malformed", "A name cannot end with a dot or a space."));
+        }
         Ok(Self(parts.join("/")))
     }
 
@@ -76,8 +79,8 @@ impl RelativePath {
 
     /// What follows the whole parts of `folder`, if this path lies under it.
     pub fn under(&self, folder: &Self) -> Option<Self> {
-        let rest = self.0.strip_prefix(&folder.0)?;
-        Some(Self(if folder.0.is_empty() { rest } else { rest.strip_prefix('/')? }.to_owned()))
+        let rest = path_under(Path::new(&self.0), Path::new(&folder.0))?.to_str()?;
+        (!rest.is_empty()).then(|| Self(rest.to_owned()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Spot, read_text};
+use super::{Spot, case, read_text};
 use crate::budget::Budget;
 
 const MAX_POINTER_BYTES: u64 = 4096;
@@ -49,7 +49,14 @@ pub fn tracks(work_tree: &Path, spot: &Spot) -> bool {
     // The index does not say which hash it uses, but only the right one passes its checksum.
     let read = |hash| gix_index::File::at(&file, hash, false, gix_index::decode::Options::default()).ok();
     let Some(index) = read(gix_hash::Kind::Sha1).or_else(|| read(gix_hash::Kind::Sha256)) else { return true };
-    let prefix = spot.base.strip_prefix(work_tree).unwrap_or(Path::new("")).to_string_lossy().replace('\\', "/");
+    // The index keeps the case in which a file was added, whatever it has on disk now.
+    if case::is_ignored_in(work_tree) {
+        let folded = |path: &Path| PathBuf::from(&*case::fold(&path.to_string_lossy()));
+        let spot = Spot { base: folded(&spot.base), wild: spot.wild.iter().map(|it| case::fold(it).into()).collect() };
+        let mut files = index.entries().iter().map(|entry| work_tree.join(entry.path(&index).to_string()));
+        return files.any(|file| spot.contains(&folded(&file)));
+    }
+    let prefix = spot.base.strip_prefix(work_tree).unwrap_or(Path::new("")).to_string_lossy();
     let entries = index.prefixed_entries(prefix.as_bytes().into()).unwrap_or_default();
     entries.iter().any(|entry| spot.contains(&work_tree.join(entry.path(&index).to_string())))
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
-use super::{real_path, wildcard};
+use super::windows::{self, Anchor};
+use super::{System, case, path_under, real_path, wildcard};
 use crate::budget::Budget;
 
 /// No system opens a longer path, so nothing is gained by following one.
@@ -37,7 +38,45 @@ impl Spot {
 
     /// What the wildcard `pattern` names when it is resolved from here.
     pub fn join(&self, pattern: &str) -> Self {
-        let mut spot = if pattern.starts_with('/') { Self::exact("/") } else { self.clone() };
+        match System::THIS {
+            System::Windows => self.join_on_windows(pattern),
+            _ if pattern.starts_with('/') => Self::exact("/").descend(pattern),
+            _ => self.clone().descend(pattern),
+        }
+    }
+
+    /// Git Bash takes Windows's own spellings, and has its own for the drives and the temp folder.
+    fn join_on_windows(&self, pattern: &str) -> Self {
+        let slashed = pattern.replace(r"\\", "/").replacen(r"//\?/", "//?/", 1);
+        let slashed = windows::from_shell(&slashed).filter(|_| pattern.starts_with('/')).unwrap_or(slashed);
+        let own = self.base.to_string_lossy().replace('\\', "/");
+        let (anchor, rest) = windows::split(&slashed);
+        let start = match (anchor, windows::split(&own).0) {
+            (Anchor::Here, _) => self.clone(),
+            (Anchor::OnDrive(letter), Anchor::Drive(own)) if letter == own => self.clone(),
+            (Anchor::Root, _) if pattern == "/tmp" || pattern.starts_with("/tmp/") => {
+                return Self::exact(std::env::temp_dir()).descend(&rest["/tmp".len()..]);
+            }
+            (Anchor::Root, own @ (Anchor::Drive(_) | Anchor::Share(..))) if !pattern.starts_with('/') => {
+                Self::exact(own.folder())
+            }
+            (Anchor::Share(server, _), Anchor::Share(own, _)) if server.eq_ignore_ascii_case(own) => {
+                Self::exact(anchor.folder())
+            }
+            (Anchor::Share(..), _) => Self { base: "/".into(), wild: vec![anchor.folder()] },
+            _ => Self::exact(anchor.folder()),
+        };
+        start.descend(rest)
+    }
+
+    /// Whether it lies on a server that the shell is not on already. Even a look would log in there, and could hang,
+    /// so the share is kept as the first of `wild`.
+    pub fn is_on_other_server(&self) -> bool {
+        System::THIS == System::Windows && self.wild.first().is_some_and(|first| first.starts_with(r"\\"))
+    }
+
+    fn descend(self, pattern: &str) -> Self {
+        let mut spot = self;
         if spot.base.as_os_str().len() + spot.wild.len() + pattern.len() > MAX_PATH_BYTES {
             return Self::anywhere();
         }
@@ -51,9 +90,11 @@ impl Spot {
                     spot.base.pop();
                 }
                 ".." if spot.wild.last().is_some_and(|last| last == ANY_DEPTH) => spot = Self::anywhere(),
+                ".." if spot.wild.len() == 1 && spot.is_on_other_server() => {}
                 ".." => drop(spot.wild.pop()),
-                _ if spot.wild.is_empty() && !wildcard::is_pattern(part) => spot.base.push(&*wildcard::unescape(part)),
-                _ => spot.wild.push(part.to_owned()),
+                _ if wildcard::is_pattern(part) => spot.wild.push(part.to_owned()),
+                _ if spot.wild.is_empty() => spot.base.push(&*wildcard::unescape(plain(part))),
+                _ => spot.wild.push(plain(part).to_owned()),
             }
         }
         spot
@@ -71,26 +112,21 @@ impl Spot {
 
     /// Whether `path` may be this spot or lie under it.
     pub fn contains(&self, path: &Path) -> bool {
-        let Ok(rest) = path.strip_prefix(&self.base) else { return false };
+        let Some(rest) = path_under(path, &self.base) else { return false };
         let pattern: Vec<&str> = self.wild.iter().map(String::as_str).chain([ANY_DEPTH]).collect();
-        wildcard::matches_sequence(
-            &pattern,
-            &names(rest),
-            |part| *part == ANY_DEPTH,
-            |part, name| wildcard::matches(part, name),
-        )
+        wildcard::matches_sequence(&pattern, &names(rest), |part| *part == ANY_DEPTH, |part, name| fits(part, name))
     }
 
     /// Whether this spot may be `folder`, lie under it or hold it.
     pub fn overlaps(&self, folder: &Path) -> bool {
-        let Ok(rest) = folder.strip_prefix(&self.base) else { return self.base.starts_with(folder) };
+        let Some(rest) = path_under(folder, &self.base) else { return path_under(&self.base, folder).is_some() };
         let mut pairs = self.wild.iter().take_while(|part| *part != ANY_DEPTH).zip(names(rest));
-        pairs.all(|(part, name)| wildcard::matches(part, &name))
+        pairs.all(|(part, name)| fits(part, &name))
     }
 
     /// Like [`Spot::overlaps`], but a search for names at any depth counts only if it would find one in `folder`.
     pub fn reaches(&self, folder: &Path, budget: &Budget) -> bool {
-        let searches = self.wild.len() > 1 && self.wild[0] == ANY_DEPTH && folder.starts_with(&self.base);
+        let searches = self.wild.len() > 1 && self.wild[0] == ANY_DEPTH && path_under(folder, &self.base).is_some();
         if !searches || self.contains(folder) {
             return self.overlaps(folder);
         }
@@ -117,10 +153,22 @@ impl Spot {
             let matching = entries.filter(|entry| {
                 let name = entry.file_name();
                 let name = name.to_string_lossy();
-                (part.starts_with('.') || !name.starts_with('.')) && wildcard::matches(part, &name)
+                (part.starts_with('.') || !name.starts_with('.')) && fits(part, &name)
             });
             matching.map(|entry| entry.path()).collect()
         })
+    }
+}
+
+fn plain(name: &str) -> &str {
+    if System::THIS == System::Windows { windows::plain_name(name) } else { name }
+}
+
+/// Bash heeds case in a wildcard everywhere, but PowerShell does not, nor does the system in the names after one.
+fn fits(pattern: &str, name: &str) -> bool {
+    match System::THIS.ignores_case() {
+        true => wildcard::matches(&case::fold(pattern), &case::fold(name)),
+        false => wildcard::matches(pattern, name),
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::layers::Setup;
-use crate::files::{read_text, update_text};
+use crate::files::{is_same_path, read_text, update_text};
 
 const MAX_BYTES: u64 = 8 << 20;
 const VERSION: u32 = 1;
@@ -72,5 +72,8 @@ pub fn update(setup: &Setup, change: impl FnOnce(&mut Project)) -> Result<()> {
 /// The answer that the user gave Pi for the working directory, or for the nearest folder above it.
 pub fn trusted_in_pi(setup: &Setup) -> Option<bool> {
     let answers: Value = serde_json::from_str(&read_text(&pi_trust_file(setup), MAX_BYTES).ok()??).ok()?;
-    setup.places.cwd.ancestors().filter_map(Path::to_str).find_map(|folder| answers.get(folder)?.as_bool())
+    let answers = answers.as_object()?;
+    // Pi keeps a folder in the case in which it was typed.
+    let answer = |folder| answers.iter().find(|(key, _)| is_same_path(Path::new(key), folder))?.1.as_bool();
+    setup.places.cwd.ancestors().find_map(answer)
 }

@@ -73,7 +73,7 @@ impl Setup {
         let origin = options.parent_cwd.map_or_else(|| places.clone(), |cwd| Places::new(&cwd, &places.home, None));
         let resolve = |path: PathBuf| resolve_tool_path(&path.to_string_lossy(), &origin.cwd, &origin.home);
 
-        let layer = |scope, folder: &Path, file| Layer { scope, file: folder.join(file), text: None };
+        let layer = |scope, folder: &Path, file| Layer { scope, file: normalize(&folder.join(file)), text: None };
         let mut layers = vec![layer("global", &origin.home, POLICY_FILE)];
         let folders: Vec<&Path> = origin.cwd.ancestors().filter(|folder| *folder != origin.home).collect();
         let scope = |folder: &Path| if folder == origin.cwd { "project" } else { "workspace" };
@@ -85,7 +85,7 @@ impl Setup {
         let explicit = options.policy_file.or_else(|| variable("BELAY_POLICY"));
         layers.extend(explicit.map(|file| Layer { scope: "explicit", file: resolve(file), text: None }));
 
-        let agent_dir = agent_dir.map_or_else(|| origin.home.join(".pi/agent"), resolve);
+        let agent_dir = agent_dir.map_or_else(|| origin.home.join(".pi").join("agent"), resolve);
         Self { places, agent_dir, layers, trusted: options.trusted, tracks_reads: options.tracks_reads }
     }
 }

@@ -24,6 +24,7 @@ mod rule;
 mod rulebook;
 mod ruling;
 mod schema;
+mod secrets;
 mod settings;
 mod snapshot;
 
@@ -39,6 +40,7 @@ pub use layers::{Layer, Options};
 pub use profile::Profile;
 pub use rulebook::Rulebook;
 pub use ruling::{Decision, Judged, Ruling};
+pub(crate) use secrets::Secrets;
 pub use settings::{Ground, Setting};
 pub use snapshot::Snapshot;
 

@@ -9,8 +9,8 @@ use super::regex::{CommandRegex, OverBudget};
 use super::settings::{Ground, texts};
 use super::{Action, Profile, schema};
 use crate::budget::Budget;
-use crate::classify::{self, Finding, PathSet, Pattern, Site, program_name};
-use crate::files::wildcard;
+use crate::classify::{self, Finding, Pattern, Site, program_name};
+use crate::files::{PathSet, wildcard};
 
 /// Why a file is refused whose rules use up the time for loading.
 pub const TOO_SLOW: &str = "the rules up to here take over 2 seconds to compile and check.";

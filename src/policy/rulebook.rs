@@ -13,8 +13,8 @@ use super::rule::{Draft, Rule, TOO_SLOW};
 use super::settings::{Ground, Settings, texts};
 use super::{Action, Profile};
 use crate::budget::Budget;
-use crate::classify::{Category, PathSet, Regenerable, Site};
-use crate::files::real_path;
+use crate::classify::{Category, Regenerable, Site};
+use crate::files::{PathSet, real_path};
 
 /// What in Pi's own folder steers Belay or Pi, or runs later.
 const PROTECTED_IN_AGENT_DIR: &[&str] = &[

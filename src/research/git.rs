@@ -4,9 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::classify::PathSet;
-use crate::files::{real_path, resolve_tool_path};
-use crate::policy::Snapshot;
+use crate::files::{PathSet, real_path, resolve_tool_path};
+use crate::policy::{Secrets, Snapshot};
 
 /// Lists the names in git's configuration, for [`without_filters`].
 pub const LIST_CONFIG: &[&str] = &["--no-pager", "config", "--list", "--name-only", "--null"];
@@ -141,9 +140,7 @@ pub fn without_filters(config: &str) -> Result<Vec<String>> {
 fn is_secret(path: &Path, policy: &Snapshot) -> Result<bool> {
     let places = &policy.rulebook.site.places;
     let env_files = PathSet::new(ENV_FILES, &places.project, &places.home)?;
-    let books = [&policy.rulebook].into_iter().chain(&policy.untrusted_rulebook);
-    let real = real_path(path);
-    Ok(books.map(|book| &book.site.secrets).chain([&env_files]).any(|set| set.contains(path) || set.contains(&real)))
+    Ok(Secrets::new(policy).holds(path) || env_files.contains(path) || env_files.contains(&real_path(path)))
 }
 
 fn revision(text: &str) -> Result<String> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::files::{read_text, real_path};
+use crate::files::{is_same_path, read_text, real_path, windows};
 
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_NAME_CHARACTERS: usize = 60;
@@ -16,7 +16,7 @@ const MAX_NAMESAKES: u32 = 1000;
 pub fn project_folder(cwd: &Path) -> Result<PathBuf> {
     let folder = real_path(cwd).join(".pi").join("plans");
     ensure!(
-        real_path(&folder) == folder,
+        is_same_path(&real_path(&folder), &folder),
         "The project's .pi/plans is a link to another folder. Save the plan with location \"user\"."
     );
     Ok(folder)
@@ -58,5 +58,7 @@ fn file_stem(name: &str) -> Result<String> {
     let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     let stem: String = joined.chars().take(MAX_NAME_CHARACTERS).collect();
     ensure!(!stem.is_empty(), "`name` needs a letter or a digit.");
-    Ok(stem.trim_end_matches('-').to_owned())
+    let stem = stem.trim_end_matches('-');
+    // Windows could neither save nor check out `aux.md`.
+    Ok(if windows::is_device_name(stem) { format!("{stem}-plan") } else { stem.to_owned() })
 }

@@ -6,7 +6,7 @@ use super::script::{BlockId, Part, Piece, Script, Span, Spelling};
 use super::state::{ARGUMENTS, Start, State};
 use super::{Origin, Stream, Word, braces};
 use crate::budget::Budget;
-use crate::files::{Spot, wildcard};
+use crate::files::{Spot, wildcard, windows};
 
 /// What each substitution printed, by its script and its block.
 pub type Outputs = HashMap<(*const Script, BlockId), Stream>;
@@ -158,6 +158,7 @@ impl Expander<'_> {
             ("HOME", _) => self.start.home,
             ("TMPDIR", _) => self.start.tmpdir?,
             ("PWD", [folder]) => folder.path()?,
+            _ if cfg!(windows) => &windows::folder_in_variable(name, self.start.home)?,
             _ => return None,
         };
         Some(vec![Word::literal(path.to_string_lossy())])

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::project::nearest_project;
 use crate::classify::{Category, Finding, Pattern, program_name};
-use crate::files::normalize;
+use crate::files::{Spot, real_path, wildcard};
 use crate::policy::Profile;
 
 const TASK_RUNNERS: &str = "npm pnpm yarn bun composer make gmake just task turbo lerna nx poe rake mage";
@@ -109,6 +109,18 @@ fn checker_of(finding: &Finding) -> Option<&'static Checker> {
     CHECKERS.iter().filter(is_named).find(|checker| checker.args.fits(&finding.command))
 }
 
+/// The existing path at the start of an operand such as `src/a.py::test`, `src/*.js` or `./pkg/...`.
+fn path_in(operand: &str, folder: &Path) -> Option<PathBuf> {
+    let ends = |(at, mark): &(usize, &str)| !(cfg!(windows) && *at == 1 && *mark == ":");
+    let end = operand.match_indices(['*', ':']).find(ends).map_or(operand.len(), |(at, _)| at);
+    resolve(operand[..end].trim_end_matches("..."), folder).filter(|path| path.exists())
+}
+
+/// `path` from `folder`, spelled as the changes that it is compared with are.
+fn resolve(path: &str, folder: &Path) -> Option<PathBuf> {
+    Some(real_path(Spot::exact(folder).join(&wildcard::escape(path)).path()?))
+}
+
 fn folder_of(finding: &Finding) -> Option<&Path> {
     finding.command.folders.iter().rev().find_map(|spot| spot.path().filter(|path| path.is_dir()))
 }
@@ -188,7 +200,7 @@ impl Family<'_> {
 
     fn recognise(&self, finding: &Finding, root: &Path) -> Option<Check> {
         let arguments = Arguments::of(finding);
-        let folder = normalize(&folder_of(finding)?.join(arguments.place.unwrap_or_default()));
+        let folder = resolve(arguments.place.unwrap_or_default(), folder_of(finding)?)?;
         let (mut check, operands) = match (self.task(finding, &arguments.operands, root), checker_of(finding)) {
             (Some(task), _) => task,
             (None, Some(checker)) => {
@@ -202,8 +214,7 @@ impl Family<'_> {
         };
         let operands = operands.into_iter().filter(|operand| !among(". ./ ./...", operand));
         let operands: Vec<&str> = operands.collect();
-        let paths = operands.iter().map(|it| it.split(['*', ':']).next().unwrap_or(it).trim_end_matches("..."));
-        let paths: Vec<PathBuf> = paths.map(|path| normalize(&folder.join(path))).filter(|it| it.exists()).collect();
+        let paths: Vec<PathBuf> = operands.iter().filter_map(|operand| path_in(operand, &folder)).collect();
         let is_direct = check.projects.is_empty();
         if is_direct {
             let places = if paths.is_empty() { std::slice::from_ref(&folder) } else { &paths };

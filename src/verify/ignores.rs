@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::files::{git, read_text, wildcard};
+use crate::files::{case, git, read_text, wildcard};
 use crate::policy::Profile;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -37,6 +37,8 @@ impl Ignores {
 
     fn with_lines<'a>(mut self, folder: &Path, lines: impl Iterator<Item = &'a str>) -> Self {
         let mut builder = GitignoreBuilder::new(folder);
+        // As git does, which sets `core.ignoreCase` by the same test.
+        builder.case_insensitive(case::is_ignored_in(folder)).ok();
         for line in lines {
             // Git too passes over a line that is no pattern.
             builder.add_line(None, line).ok();

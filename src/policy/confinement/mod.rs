@@ -3,19 +3,18 @@
 mod environment;
 mod grants;
 mod outputs;
-mod secrets;
+mod stores;
 mod walk;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Policy;
+use super::{Policy, Secrets};
 use crate::files::{git, real_path, resolve_tool_path};
 use crate::process::protocol::Confinement;
 use grants::around;
 use outputs::Outputs;
-use secrets::Secrets;
 
 /// Where PostgreSQL's clients look for a port's socket, which they prefer to the port itself.
 const POSTGRES_SOCKET_FOLDERS: &[&str] = &["/var/run/postgresql", "/tmp"];

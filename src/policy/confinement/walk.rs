@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::outputs::Outputs;
-use super::secrets::Secrets;
+use crate::policy::Secrets;
 
 const MAX_ENTRIES: usize = 1_000_000;
 /// Other people's code, and git's own files: neither searched nor writable.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::secrets::Secrets;
+use crate::policy::Secrets;
 
 /// Said whether or not a secret matched, since a count of hidden lines would confirm a guess at its value.
 const NOTHING: &str = "No matches found (secret files are not searched in this mode)";

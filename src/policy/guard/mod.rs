@@ -5,7 +5,6 @@ mod agents;
 mod delegation;
 mod grep;
 mod host_work;
-mod secrets;
 mod shell;
 
 use std::path::Path;
@@ -14,9 +13,8 @@ use serde_json::Value;
 
 pub use host_work::HostWork;
 
-use super::{Call, Policy};
-use crate::files::{real_path, resolve_tool_path};
-use secrets::Secrets;
+use super::{Call, Policy, Secrets};
+use crate::files::{path_under, real_path, resolve_tool_path};
 
 /// Tools that only pass calls on, each of which comes back through the guard.
 const DISPATCHERS: &[&str] = &["codemode", "tool_search"];
@@ -105,6 +103,6 @@ impl Policy {
     fn is_plan_file(&self, real: &Path) -> bool {
         let folders = [self.setup.places.cwd.join(".pi/plans"), real_path(&self.setup.agent_dir).join("plans")];
         real.extension().is_some_and(|extension| extension == "md")
-            && folders.iter().any(|folder| real.starts_with(folder))
+            && folders.iter().any(|folder| path_under(real, folder).is_some())
     }
 }

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::Breach;
-use super::secrets::Secrets;
 use crate::budget::Budget;
 use crate::classify::{self, Finding, Site, program_name};
 use crate::files::{Spot, git};
-use crate::policy::Call;
 use crate::policy::ruling::shorten;
+use crate::policy::{Call, Secrets};
 
 /// Programs that search the working directory when they are given no file.
 const SEARCHERS: &[&str] = &["rg", "ag", "ack", "rgrep", "ugrep"];
@@ -76,6 +75,9 @@ impl Search<'_> {
     }
 
     fn reaches_secret(&mut self, spot: &Spot) -> bool {
+        if spot.is_on_other_server() {
+            return true;
+        }
         // Other wildcards come with the files that they match.
         let is_tree = spot.path().map_or_else(|| spot.wild.iter().any(|part| part == "**"), Path::is_dir);
         if !is_tree {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Judge, PROTECTED_ADVICE};
-use crate::classify::{Category, Identity, PathSet};
-use crate::files::Spot;
+use crate::classify::{Category, Identity};
+use crate::files::{PathSet, Spot};
 use crate::policy::call::NamedFile;
 use crate::policy::rule::Rule;
 use crate::policy::{Action, Decision};

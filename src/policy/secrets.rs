@@ -2,24 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::classify::PathSet;
+use super::{Rulebook, Snapshot};
 use crate::files::real_path;
-use crate::policy::Snapshot;
 
 /// A folder with more entries below it is taken to hold a secret.
 const MAX_WALKED: usize = 200_000;
 
 /// The policy's secrets, with those that an untrusted project adds.
 pub struct Secrets<'a> {
-    sets: Vec<&'a PathSet>,
+    pub(super) books: Vec<&'a Rulebook>,
     /// The secrets at the top of the project, which may be links to files with innocent names.
     known: Vec<FileId>,
 }
 
 impl<'a> Secrets<'a> {
+    /// Those of `snapshot`.
     pub fn new(snapshot: &'a Snapshot) -> Self {
         let books = [&snapshot.rulebook].into_iter().chain(&snapshot.untrusted_rulebook);
-        let mut secrets = Self { sets: books.map(|book| &book.site.secrets).collect(), known: Vec::new() };
+        let mut secrets = Self { books: books.collect(), known: Vec::new() };
         let places = &snapshot.rulebook.site.places;
         let mut tops = vec![&places.cwd, &places.project];
         tops.dedup();
@@ -31,7 +31,8 @@ impl<'a> Secrets<'a> {
 
     /// Whether `path` has a secret's name. A process's environment holds the providers' keys.
     pub fn names(&self, path: &Path) -> bool {
-        self.sets.iter().any(|set| set.contains(path)) || (path.starts_with("/proc") && path.ends_with("environ"))
+        self.books.iter().any(|book| book.site.secrets.contains(path))
+            || (path.starts_with("/proc") && path.ends_with("environ"))
     }
 
     /// Whether opening `path` would open a secret. A folder is none, though Python's environments are called `.env`.

@@ -1,9 +1,9 @@
-//! Which files a confined command may not read.
+//! The secrets outside the project that a confined command may not read.
 
 use std::path::{Path, PathBuf};
 
 use super::walk::walk;
-use crate::policy::{Rulebook, Snapshot};
+use crate::policy::Secrets;
 
 /// The usual credential stores, from the home.
 const STORES: &[&str] = &[
@@ -47,24 +47,13 @@ const IN_AGENT_DIR: &[&str] =
     &["auth.json", "models.json", "mcp.json", "mcp-auth.json", "oauth.json", "research.json", "sessions"];
 const ON_THE_SYSTEM: &[&str] = &["/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets"];
 
-/// The policy's secrets, with those that an untrusted project adds.
-pub struct Secrets<'a>(Vec<&'a Rulebook>);
-
-impl<'a> Secrets<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self([&snapshot.rulebook].into_iter().chain(&snapshot.untrusted_rulebook).collect())
-    }
-
-    pub fn names(&self, path: &Path) -> bool {
-        self.0.iter().any(|book| book.site.secrets.contains(path))
-    }
-
+impl Secrets<'_> {
     /// The credential stores that exist, and the policy's secrets that are named from the home or the root.
     pub fn outside_project(&self, agent_dir: &Path) -> Vec<PathBuf> {
-        let home = &self.0[0].site.places.home;
+        let home = &self.books[0].site.places.home;
         let mut found: Vec<_> = STORES.iter().chain(ON_THE_SYSTEM).map(|store| home.join(store)).collect();
         found.extend(IN_AGENT_DIR.iter().flat_map(|name| [agent_dir.join(name), home.join(".pi/agent").join(name)]));
-        for glob in self.0.iter().flat_map(|book| book.settings.texts("filePolicy.secrets")) {
+        for glob in self.books.iter().flat_map(|book| book.settings.texts("filePolicy.secrets")) {
             let Some((top, rest)) = (glob.strip_prefix("~/").map(|rest| (&**home, rest)))
                 .or_else(|| Some((Path::new("/"), glob.strip_prefix('/')?)))
             else {
