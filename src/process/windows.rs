@@ -1,7 +1,9 @@
 //! Holds a tree in a Job Object that kills on close. The system closes it when this process dies, so no keeper runs.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
@@ -9,7 +11,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use tokio::io::AsyncRead;
 use tokio::process::{Child, ChildStdin, Command};
-use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
+use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessCommandLineInformation};
+use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE, UNICODE_STRING};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
@@ -25,11 +28,15 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::Launch;
-use super::protocol::{Member, Order, Report, Status};
+use super::protocol::{Job, Member, Order, Report, Status};
 
 /// How often a job whose first command has exited is checked for being empty.
 const TICK: Duration = Duration::from_millis(50);
 const MAX_LISTED: usize = 1024;
+/// Enough to tell one process from another.
+const MAX_COMMAND_CHARS: usize = 500;
+/// What can be started without naming a shell, in the order of the default `PATHEXT`.
+const PROGRAM_ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 
 pub type Reader = Box<dyn AsyncRead + Send + Sync + Unpin>;
 pub type Writer = ChildStdin;
@@ -54,18 +61,21 @@ pub async fn start(launch: &Launch) -> Result<(Link, Pipes)> {
     let job = owned(unsafe { CreateJobObjectW(null(), null()) }).context("Could not make a Job Object")?;
     set_limits(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
     // Suspended, so that it cannot start anything before it is in the job.
-    let mut root = Command::new(&spec.program)
-        .args(&spec.args)
-        .current_dir(&spec.cwd)
-        .env_clear()
-        .envs(spec.env.iter().map(|(name, value)| (name, value)))
-        .stdin(if launch.has_stdin { Stdio::piped() } else { Stdio::null() })
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW)
-        .kill_on_drop(true)
-        .spawn()
-        .map_err(|error| anyhow!(spec.failure(&error)))?;
+    let mut root =
+        Command::new(find_program(spec).ok_or_else(|| anyhow!(spec.failure(&io::ErrorKind::NotFound.into())))?)
+            .args(&spec.args)
+            .current_dir(&spec.cwd)
+            .env_clear()
+            // Without it, a program has no sockets and no random numbers. Node adds it too.
+            .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
+            .envs(spec.env.iter().map(|(name, value)| (name, value)))
+            .stdin(if launch.has_stdin { Stdio::piped() } else { Stdio::null() })
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW)
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| anyhow!(spec.failure(&error)))?;
     let (pid, process) = root.id().zip(root.raw_handle()).context("The command ended before it began")?;
     // SAFETY: both handles are open.
     check(unsafe { AssignProcessToJobObject(job.as_raw_handle(), process) })?;
@@ -75,15 +85,35 @@ pub async fn start(launch: &Launch) -> Result<(Link, Pipes)> {
     Ok((Link { job, root: Some(root), pending: [Report::Started(pid)].into() }, pipes))
 }
 
+/// The file that the job's program names. The standard library would miss `npm.cmd`, and would start a relative path
+/// from this process's directory. A bare name is not looked for in the job's, which a repository fills.
+fn find_program(Job { program, cwd, env, .. }: &Job) -> Option<PathBuf> {
+    let files = if program.contains(['/', '\\']) {
+        vec![Path::new(cwd).join(program)]
+    } else {
+        let given = env.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value.into());
+        let path = given.or_else(|| std::env::var_os("PATH"))?;
+        std::env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(program)).collect()
+    };
+    let is_program = |file: &PathBuf| {
+        let is_known = |ending: &OsStr| PROGRAM_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+        // An app's alias from the Store cannot be followed, and still runs.
+        file.extension().is_some_and(is_known) && file.symlink_metadata().is_ok_and(|found| !found.is_dir())
+    };
+    let spellings = |file: PathBuf| {
+        let ended = PROGRAM_ENDINGS.map(|ending| file.with_added_extension(ending));
+        [file].into_iter().chain(ended)
+    };
+    files.into_iter().flat_map(spellings).find(is_program)
+}
+
 impl Link {
     pub async fn send(&mut self, order: Order) {
         match order {
             // SAFETY: the handle is open.
             Order::End | Order::EndAll => drop(check(unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) })),
             Order::Release if set_limits(&self.job, 0).is_ok() => self.pending.push_back(Report::LetGo),
-            Order::List => {
-                self.pending.push_back(Report::Members(self.pids().into_iter().filter_map(member).collect()))
-            }
+            Order::List => self.pending.push_back(Report::Members(self.members().map(Process::describe).collect())),
             Order::Release | Order::Drain => {}
         }
     }
@@ -96,12 +126,18 @@ impl Link {
         if let Some(root) = &mut self.root {
             let status = Status { code: root.wait().await.ok().and_then(|status| status.code()), signal: None };
             self.root = None;
-            return Some(Report::Exited { status, was_last: self.pids().is_empty() });
+            return Some(Report::Exited { status, was_last: self.members().next().is_none() });
         }
-        while !self.pids().is_empty() {
+        while self.members().next().is_some() {
             tokio::time::sleep(TICK).await;
         }
         None
+    }
+
+    /// The live processes. A hidden console's host is in the job too, and lingers after its last client.
+    fn members(&self) -> impl Iterator<Item = Process> + use<> {
+        let is_console = |process: &Process| process.image.to_ascii_lowercase().ends_with(r"\system32\conhost.exe");
+        self.pids().into_iter().map(Process::open).filter(move |process| !is_console(process))
     }
 
     fn pids(&self) -> Vec<u32> {
@@ -153,17 +189,50 @@ fn resume(pid: u32) -> io::Result<()> {
     }
 }
 
-fn member(pid: u32) -> Option<Member> {
-    let (mut path, mut memory) = ([0; 1024], PROCESS_MEMORY_COUNTERS::default());
-    let mut length = path.len() as u32;
-    // SAFETY: the handle is checked before use, and each size is its buffer's.
-    unsafe {
-        let process = owned(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid)).ok()?;
-        check(QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &raw mut length)).ok()?;
-        K32GetProcessMemoryInfo(process.as_raw_handle(), &raw mut memory, size_of_val(&memory) as u32);
+/// A member of a job. One that cannot be opened still counts, and has no name.
+struct Process {
+    pid: u32,
+    handle: Option<OwnedHandle>,
+    image: String,
+}
+
+impl Process {
+    fn open(pid: u32) -> Self {
+        let mut path = [0; 1024];
+        let mut length = path.len() as u32;
+        // SAFETY: the handle is checked before use.
+        let handle = owned(unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid) }).ok();
+        // SAFETY: the handle is open, and the length is the buffer's.
+        let is_named = handle.as_ref().is_some_and(|handle| unsafe {
+            QueryFullProcessImageNameW(handle.as_raw_handle(), 0, path.as_mut_ptr(), &raw mut length) != 0
+        });
+        Self { pid, handle, image: String::from_utf16_lossy(&path[..if is_named { length as usize } else { 0 }]) }
     }
-    let command = String::from_utf16_lossy(&path[..length as usize]);
-    Some(Member { pid, command, memory_bytes: memory.WorkingSetSize as u64, stays: false })
+
+    fn describe(self) -> Member {
+        let mut memory = PROCESS_MEMORY_COUNTERS::default();
+        if let Some(handle) = &self.handle {
+            // SAFETY: the handle is open, and the size is the buffer's.
+            unsafe { K32GetProcessMemoryInfo(handle.as_raw_handle(), &raw mut memory, size_of_val(&memory) as u32) };
+        }
+        let command = self.handle.as_ref().and_then(command_line).unwrap_or(self.image);
+        let command = command.chars().take(MAX_COMMAND_CHARS).collect();
+        Member { pid: self.pid, command, memory_bytes: memory.WorkingSetSize as u64, stays: false }
+    }
+}
+
+fn command_line(process: &OwnedHandle) -> Option<String> {
+    /// The answer, with room for the longest command line.
+    #[repr(C)]
+    struct Answer(UNICODE_STRING, [u16; 32_768]);
+    let mut answer = Answer(UNICODE_STRING::default(), [0; _]);
+    let (class, size) = (ProcessCommandLineInformation, size_of::<Answer>() as u32);
+    // SAFETY: the handle is open, and the size is the buffer's.
+    let status = unsafe {
+        NtQueryInformationProcess(process.as_raw_handle(), class, (&raw mut answer).cast(), size, null_mut())
+    };
+    let text = answer.1.get(..usize::from(answer.0.Length) / 2).filter(|text| status >= 0 && !text.is_empty())?;
+    Some(String::from_utf16_lossy(text))
 }
 
 fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
