@@ -7,6 +7,8 @@ import { startModel, textOf } from "./model.mjs";
 import { ROOT } from "./scratch.mjs";
 
 export const PI = join(ROOT, "node_modules/.bin/pi");
+/** What npm's shim starts, which on Windows only a shell could run. */
+const PI_SCRIPT = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 /** Only keeps a failing test from hanging. */
 const LIMIT_MS = 120_000;
 
@@ -36,6 +38,7 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 		env: {
 			PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
 			HOME: project.home,
+			...(process.platform === "win32" && { USERPROFILE: project.home, ProgramFiles: process.env.ProgramFiles }),
 			TMPDIR: project.path("~/tmp"),
 			PI_CODING_AGENT_DIR: agentDir,
 			PI_OFFLINE: "1",
@@ -50,7 +53,8 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 export async function launch(project, mode, options, stdin = "ignore") {
 	const { model, args, env } = await prepare(project, options);
 	const stdio = [stdin, "pipe", "pipe", ...(options.extraStdio ?? [])];
-	const child = spawn(PI, [...mode, ...args], {
+	const [program, ...first] = process.platform === "win32" ? [process.execPath, PI_SCRIPT] : [PI];
+	const child = spawn(program, [...first, ...mode, ...args], {
 		cwd: project.cwd,
 		env,
 		stdio,

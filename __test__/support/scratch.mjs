@@ -8,6 +8,9 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const POLICY = ".pi/minimax-policy.json";
 
+/** A test's `skip` option. */
+export const underWine = process.platform === "win32" && "WINEPREFIX" in process.env && "Wine has no Git for Windows";
+
 const homes = [];
 process.on("exit", () => {
 	for (const home of homes) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
@@ -15,20 +18,21 @@ process.on("exit", () => {
 
 /** Makes the project with `files`: paths from the project or from `~/`, each with its text or a value for JSON. */
 export function scratch(files = {}) {
-	const home = realpathSync(mkdtempSync(join(tmpdir(), "belay-test-")));
+	const home = realpathSync.native(mkdtempSync(join(tmpdir(), "belay-test-")));
 	homes.push(home);
 	const cwd = join(home, "shop");
 	const path = (name) => (name.startsWith("~/") ? join(home, name.slice(2)) : join(cwd, name));
-	const write = (name, content) => {
+	const write = (name, content, options) => {
 		mkdirSync(dirname(path(name)), { recursive: true });
 		const isRaw = typeof content === "string" || Buffer.isBuffer(content);
-		writeFileSync(path(name), isRaw ? content : JSON.stringify(content, null, 2));
+		writeFileSync(path(name), isRaw ? content : JSON.stringify(content, null, 2), options);
 	};
 	const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
 	const env = { PATH: process.env.PATH, HOME: home };
 	const git = (...args) => execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" });
 	mkdirSync(cwd);
-	git("init", "-q", "-b", "main");
+	if (underWine) for (const name of ["HEAD", "config"]) write(`.git/${name}`, "");
+	else git("init", "-q", "-b", "main");
 	for (const [name, content] of Object.entries(files)) write(name, content);
 	const read = (name) => readFileSync(path(name), "utf8");
 	return { home, cwd, path, write, read, git, exists: (name) => existsSync(path(name)) };

@@ -1,0 +1,146 @@
+// What must hold on every system. It needs only Node and git, and starts no shell but Pi's own.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { Tree } from "../dist/extension/host/tree.js";
+import { readBounded, run, supervisionLevel } from "../index.js";
+import { bash } from "./support/model.mjs";
+import { runPi } from "./support/pi.mjs";
+import { judged } from "./support/policy.mjs";
+import { eventually, POLICY, ROOT, scratch, underWine } from "./support/scratch.mjs";
+
+const node = (code, ...args) => ({ program: process.execPath, args: ["-e", code, "--", ...args] });
+
+function isAlive(pid) {
+	try {
+		return process.kill(pid, 0);
+	} catch {
+		return false;
+	}
+}
+
+/** A command with a detached child, which writes down its pid. Whatever is left of it ends with the test `t`. */
+function withChild(t, { exits = false } = {}) {
+	const project = scratch();
+	const child = `fs.writeFileSync("new", String(process.pid)); fs.renameSync("new", "pid"); setTimeout(() => {}, 3e5)`;
+	const start = `child_process.spawn(process.execPath, ["-e", process.argv[1]], { detached: true, stdio: "ignore" })`;
+	// macOS's keeper has to see the child while its parent lives.
+	const leave = `setInterval(() => fs.existsSync("pid") && setTimeout(process.exit, 1000), 50)`;
+	const pid = () => Number(project.read("pid"));
+	t.after(() => project.exists("pid") && isAlive(pid()) && process.kill(pid(), "SIGKILL"));
+	return {
+		options: { ...node(`${start}; ${exits ? leave : ""}`, child), cwd: project.cwd },
+		started: () => eventually(() => project.exists("pid") && pid()),
+		gone: () => eventually(() => !isAlive(pid())),
+	};
+}
+
+test("the API judges commands", async () => {
+	const { action, verdict, path } = await judged({ "src/a.js": "a", "package.json": {}, "node_modules/a/a.js": "a" });
+	const commands = ["ls src", "rm -rf node_modules", "rm -r src", "git push --force", "echo a > src/b.js"];
+	assert.deepEqual(await Promise.all(commands.map(action)), ["allow", "allow", "ask", "ask", "block"]);
+	assert.deepEqual((await verdict("touch src/b.js")).writes, [path("src/b.js")]);
+});
+
+test("a bounded read stays beneath its folder", async () => {
+	const { cwd } = scratch({ "docs/a.md": "text", "private.md": "no" });
+	const read = (path) => readBounded({ root: join(cwd, "docs"), path });
+	assert.equal(await read("a.md"), "text");
+	for (const path of ["../private.md", "..\\private.md", join(cwd, "private.md"), "a.md::$DATA"]) {
+		await assert.rejects(read(path), { code: /escaping|malformed/ }, path);
+	}
+});
+
+test("the CLI reads a policy with Windows's line ends, and gives its verdict as the exit code", () => {
+	const { cwd, home } = scratch({ "src/a": "", [POLICY]: '\ufeff{\r\n"commandPolicy": {"deploy": "block"}\r\n}\r\n' });
+	const options = { cwd, env: { ...process.env, HOME: home, USERPROFILE: home } };
+	const check = (command) => spawnSync(process.execPath, [join(ROOT, "dist/cli/belay.js"), "check", command], options);
+	assert.deepEqual(
+		["ls", "rm -r src", "git push"].map((command) => check(command).status),
+		[0, 2, 3],
+	);
+});
+
+test("run carries arguments, input, the environment, both outputs and the exit code", async () => {
+	assert.equal(supervisionLevel, { linux: "subreaper", darwin: "group", win32: "job" }[process.platform]);
+	const args = ["a b", 'a "b"', "end\\", "", "%PATH% $HOME", "é✓"];
+	const code = `console.error(JSON.stringify([process.argv.slice(1), process.env.WORD]));
+		process.stdin.pipe(process.stdout); process.exitCode = 7`;
+	const stdin = "line ✓\n".repeat(100_000);
+	const { exitCode, stdout, stderr } = await run({ ...node(code, ...args), stdin, env: { ...process.env, WORD: "é" } });
+	assert.deepEqual([exitCode, JSON.parse(stderr), stdout === stdin], [7, [args, "é"], true]);
+});
+
+test("run finds a script by its bare name, as npm installs one", async () => {
+	const project = scratch({ "bin/hello.cmd": "@echo %1\r\n" });
+	project.write("bin/hello", '#!/bin/sh\necho "$1"\n', { mode: 0o755 });
+	const { stdout } = await run({ program: "hello", args: ["there"], env: { PATH: project.path("bin") } });
+	assert.equal(stdout.trim(), "there");
+});
+
+test("run names a missing program or directory", async () => {
+	await assert.rejects(run({ program: "no-such-program" }), /not found: no-such-program/);
+	await assert.rejects(run({ ...node(""), cwd: scratch().path("gone") }), /does not exist: .*gone/);
+});
+
+test("a timeout ends the command", async () => {
+	assert.equal((await run({ ...node("setTimeout(() => {}, 3e5)"), timeoutMs: 500 })).timedOut, true);
+});
+
+test("an abort ends a detached child", async (t) => {
+	const [family, abort] = [withChild(t), new AbortController()];
+	const running = run({ ...family.options, signal: abort.signal });
+	await family.started();
+	abort.abort();
+	await assert.rejects(running, { name: "AbortError" });
+	await family.gone();
+});
+
+test("what a command leaves behind is listed, and can be ended", async (t) => {
+	const family = withChild(t, { exits: true });
+	const tree = new Tree({ ...family.options, onOutput: () => true });
+	const [pid] = await Promise.all([family.started(), tree.exited]);
+	const member = (await tree.members()).find((it) => it.pid === pid);
+	assert.match(member.command, /node.* -e .*renameSync/);
+	await tree.end();
+	await family.gone();
+});
+
+test("killing the owner ends what its command left behind", async (t) => {
+	const family = withChild(t, { exits: true });
+	const code = `const { run } = await import(process.argv[1]);
+		await run(JSON.parse(process.argv[2])); console.log("ran"); setTimeout(() => {}, 3e5)`;
+	const args = [
+		"--input-type=module",
+		"-e",
+		code,
+		pathToFileURL(join(ROOT, "index.js")),
+		JSON.stringify(family.options),
+	];
+	const owner = spawn(process.execPath, args);
+	t.after(() => owner.kill("SIGKILL"));
+	await Promise.race([once(owner.stdout, "data"), once(owner, "exit")]);
+	assert.ok(isAlive(await family.started()));
+	owner.kill("SIGKILL");
+	await family.gone();
+});
+
+test("real Pi stops a harmful command and a protected write, and makes an ordinary one", async () => {
+	const project = scratch({ "src/a.js": "a" });
+	const write = (path) => ({ tool: "write", args: { path, content: "b" } });
+	const script = [bash("rm -r src"), write(join(".git", "hooks", "pre-commit")), write(join("src", "b.js"))];
+	const { toolResults, stderr } = await runPi(project, { script });
+	assert.match(toolResults[0]?.text ?? stderr, /deletes src and everything under it/);
+	assert.match(toolResults[1].text, /filePolicy\.changeProtected/);
+	assert.deepEqual(["src/a.js", ".git/hooks/pre-commit", "src/b.js"].map(project.exists), [true, false, true]);
+});
+
+test("real Pi runs an ordinary command in its shell", { skip: underWine }, async () => {
+	const project = scratch();
+	const { toolResults } = await runPi(project, { script: [bash("mkdir made && echo 'it ran'")] });
+	assert.deepEqual([toolResults[0].text.trim(), existsSync(project.path("made"))], ["it ran", true]);
+});
