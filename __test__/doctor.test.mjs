@@ -3,7 +3,7 @@ import { chmodSync, cpSync, readdirSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { run, supervisionLevel } from "../index.js";
-import { belay, doctor } from "./support/cli.mjs";
+import { belay, doctor, OWN_PATH } from "./support/cli.mjs";
 import { withSage } from "./support/sage.mjs";
 import { POLICY, ROOT, scratch } from "./support/scratch.mjs";
 import { installStandIn } from "./support/trail.mjs";
@@ -19,7 +19,7 @@ function program(project, name, script) {
 
 test("a sound set-up has no problem, its levels are the real ones, and the project is left alone", async () => {
 	const project = scratch(INSTALLED);
-	const report = await doctor(project);
+	const report = await doctor(project, { env: { PATH: OWN_PATH } });
 	const confines = await run({ program: "true", cwd: project.cwd, confine: true }).then(Boolean, () => false);
 	assert.deepEqual([report.status, report.codes("supervision")], [0, [`ok ${supervisionLevel}`]]);
 	assert.match(report.codes("confinement")[0], confines ? /^ok (isolated|closed)$/ : /^warning none$/);

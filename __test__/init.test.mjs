@@ -76,9 +76,16 @@ for (const [name, { files, checks, ...outcomes }] of Object.entries(PROJECTS)) {
 }
 
 test("in real Pi it holds at once, with no notice, and gives no consent", async () => {
-	const project = scratch({ ...NODE, "deploy/server.key": "k", "tests/a.key": "", "secrets.example.json": "" });
+	const project = scratch({
+		...NODE,
+		"biome.json": {},
+		"deploy/server.key": "k",
+		"tests/a.key": "",
+		"secrets.example.json": "",
+	});
 	const { stdout } = await belay(project, ["init"]);
 	assert.match(stdout, /^ +Secrets +deploy\/server\.key$/m);
+	assert.match(stdout, /biome\.json ignore \.pi/);
 	assert.equal(project.exists("~/.pi"), false);
 	const lock = { tool: "write", args: { path: "pnpm-lock.yaml", content: "a" } };
 	const open = await runPi(project, { script: [bash("ls"), lock] });

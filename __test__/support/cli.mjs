@@ -4,8 +4,9 @@ import { delimiter, dirname, join } from "node:path";
 import { ROOT } from "./scratch.mjs";
 
 export const BELAY = join(ROOT, "dist/cli/belay.js");
-/** Node and Pi come first. */
-export const PATH = [dirname(process.execPath), join(ROOT, "node_modules/.bin"), process.env.PATH].join(delimiter);
+/** Node and Pi, and no Sage or Trail of this machine's. */
+export const OWN_PATH = [join(ROOT, "node_modules/.bin"), dirname(process.execPath)].join(delimiter);
+export const PATH = [OWN_PATH, process.env.PATH].join(delimiter);
 
 /** Runs `program` to its end, whatever its exit status. */
 export function execute(project, program, args, { env, cwd = project.cwd, input = "" } = {}) {

@@ -15,11 +15,11 @@ export function exampleIn(file, marker) {
 	return blocks.map((match) => match[1]).find((code) => code.includes(marker));
 }
 
-/** Gives the host's output, the model's requests, and the text of each tool result in the last of those. */
-export async function runHost(project, code, options = {}) {
+/** Writes `files` into `~/host`, and rejects unless they type-check. `options` are the compiler's. */
+export async function typeCheck(project, files, options) {
 	const compilerOptions = { strict: true, module: "nodenext", noEmit: true, skipLibCheck: true, types: ["node"] };
-	project.write("~/host/tsconfig.json", { compilerOptions });
-	project.write("~/host/main.mts", code);
+	project.write("~/host/tsconfig.json", { compilerOptions: { ...compilerOptions, ...options } });
+	for (const [name, code] of Object.entries(files)) project.write(`~/host/${name}`, code);
 	mkdirSync(project.path("~/host/node_modules"));
 	symlinkSync(ROOT, project.path("~/host/node_modules/pi-belay"));
 	for (const scope of ["@earendil-works", "@types"]) {
@@ -28,6 +28,11 @@ export async function runHost(project, code, options = {}) {
 	await run(join(ROOT, "node_modules/.bin/tsc"), ["-p", project.path("~/host")]).catch(({ stdout }) => {
 		throw new Error(`It does not type-check:\n${stdout}`);
 	});
+}
+
+/** Gives the host's output, the model's requests, and the text of each tool result in the last of those. */
+export async function runHost(project, code, options = {}) {
+	await typeCheck(project, { "main.mts": code });
 	const { model, env } = await prepare(project, options);
 	const running = run(process.execPath, [project.path("~/host/main.mts")], { cwd: project.cwd, env, timeout: 120_000 });
 	const output = await running.finally(model.close);

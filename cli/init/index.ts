@@ -10,6 +10,9 @@ import { policyText } from "./template.js";
 
 const ALREADY_THERE = 2;
 
+/** Tools that check a repository's JSON files, and would object to this one. */
+const JSON_CHECKER = /^(biome\.jsonc?|\.prettierrc.*|prettier\.config\.\w+)$/;
+
 const USAGE = `Usage: belay init [options]
 
 Writes a commented .pi/minimax-policy.json from what this folder holds. It never overwrites one.
@@ -59,8 +62,10 @@ export async function main(args: string[]): Promise<number> {
 		secrets.length + proposals.length > 0
 			? "It only tightens the defaults, so it holds at once. Its comments suggest more."
 			: "It changes nothing until you uncomment one of its suggestions.";
+	const checker = found.paths.find((path) => JSON_CHECKER.test(path));
+	const aside = checker ? [`It is JSON with comments, so have the tool of ${checker} ignore .pi.`] : [];
 	console.log(`Wrote ${name}${isHome ? ", the policy of every project" : ""}.`);
-	console.log(printable([...columns(rows), effect, "`belay doctor` checks that Pi loads Belay."].join("\n")));
+	console.log(printable([...columns(rows), effect, ...aside, "`belay doctor` checks that Pi loads Belay."].join("\n")));
 	return 0;
 }
 

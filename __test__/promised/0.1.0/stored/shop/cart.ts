@@ -1,0 +1,1 @@
+export function cart() { invoice(); total(); }

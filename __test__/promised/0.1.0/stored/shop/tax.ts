@@ -1,0 +1,1 @@
+export function applyTax() { return 1; }
