@@ -39,6 +39,10 @@ export declare class Policy {
   explain(call: Call): Promise<Ruling>
   /** The policy as it stands. */
   describe(): Promise<Description>
+  /** The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects. */
+  settingsJson(): Promise<string>
+  /** Whether the project is trusted, or nothing if nobody has said. */
+  trusted(): Promise<boolean | null>
   /** What is wrong with the policy's files. */
   notices(): Promise<Array<string>>
   /** Takes note of calls that succeeded, so that the files which they showed or wrote may be edited. */

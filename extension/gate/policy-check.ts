@@ -16,7 +16,7 @@ export function policyCheck(session: Session, restoreReads: (ctx: ExtensionConte
 		);
 		await reportPolicyProblems(session, ctx);
 		if (ifTrusted) session.notices.once(ctx, UNTRUSTED);
-		const trustWouldHelp = ifTrusted === "allow" && (await policy.describe()).trusted === undefined;
+		const trustWouldHelp = ifTrusted === "allow" && (await session.trusted(ctx)) === undefined;
 		return { action: verdict.action, reason: verdict.reason, warnings: verdict.warnings, objections, trustWouldHelp };
 	};
 }

@@ -3,7 +3,6 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type * as Tui from "@earendil-works/pi-tui";
 import { loadPolicy, type Policy } from "#native";
 import { Checks, type GatedCall } from "./checks.js";
-
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
 import { findParent, type Parent, type PolicySources } from "./parent.js";
@@ -41,6 +40,7 @@ export class Session {
 	shellConfinement: (ctx: ExtensionContext) => Promise<string | undefined> = async () => undefined;
 	#parent: { found: Parent | undefined } | undefined;
 	#policy: Promise<Policy> | undefined;
+	#settings: { json: string; values: ReadonlyMap<string, unknown> } | undefined;
 
 	constructor(pi: ExtensionAPI, values: PiValues, options: HostOptions = {}) {
 		this.pi = pi;
@@ -82,8 +82,14 @@ export class Session {
 
 	/** The settings in force, by dotted key. An untrusted project's are left out. */
 	async settings(ctx: ExtensionContext): Promise<ReadonlyMap<string, unknown>> {
-		const { settings } = await (await this.policy(ctx)).describe();
-		return new Map(settings.map(({ key, value }) => [key, value]));
+		const json = await (await this.policy(ctx)).settingsJson();
+		if (json !== this.#settings?.json) this.#settings = { json, values: new Map(JSON.parse(json)) };
+		return this.#settings.values;
+	}
+
+	/** Whether the project is trusted, or `undefined` if nobody has said. */
+	async trusted(ctx: ExtensionContext): Promise<boolean | undefined> {
+		return (await (await this.policy(ctx)).trusted()) ?? undefined;
 	}
 
 	/** Whether the policy leaves `feature` on. */

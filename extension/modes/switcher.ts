@@ -52,7 +52,7 @@ export class Switcher {
 	/** The modes as their files stand now. */
 	async catalog(ctx: ExtensionContext): Promise<Catalog> {
 		const { Catalog, foldersOf } = await import("./catalog.js");
-		const { trusted } = await (await this.session.policy(ctx)).describe();
+		const trusted = await this.session.trusted(ctx);
 		return Catalog.load(foldersOf(ctx.cwd, this.session.values.agent.getAgentDir()), trusted === true);
 	}
 

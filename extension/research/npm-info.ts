@@ -28,7 +28,7 @@ export async function run({ session, ctx, input, signal }: ResearchCall<Input>):
 	if (!spec === !query) throw new Error("Give either `package` or `query`.");
 	// A repository's .npmrc can name any address, and send it any variable of the environment.
 	const project = folderWithNpmrc(ctx.cwd);
-	const isLeftOut = project !== undefined && (await (await session.policy(ctx)).describe()).trusted !== true;
+	const isLeftOut = project !== undefined && !(await session.trusted(ctx));
 	const registry = (scope?: string) => registryFor(scope, isLeftOut ? undefined : project, signal);
 	const note = isLeftOut ? UNTRUSTED : "";
 	if (query) return `${await search(registry(), query, input.limit ?? 8)}\n${note}`.trim();

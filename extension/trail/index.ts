@@ -18,7 +18,6 @@ export function trail(session: Session): void {
 async function start(session: Session, ctx: ExtensionContext, source: "startup" | "resume") {
 	if (!(await session.isOn("trail", ctx))) return undefined;
 	const { findTrail } = await import("./find.js");
-	const { trusted } = await (await session.policy(ctx)).describe();
-	const install = findTrail(process.env, trusted ? ctx.cwd : undefined);
+	const install = findTrail(process.env, (await session.trusted(ctx)) ? ctx.cwd : undefined);
 	return install && (await import("./connect.js")).connect(session, ctx, install, source);
 }

@@ -42,7 +42,7 @@ export async function runChecks(
 
 /** A check runs the project's own code, whichever file names it. */
 async function hasConsent(session: Session, names: string[], ctx: ExtensionContext): Promise<boolean> {
-	if ((await (await session.policy(ctx)).describe()).trusted) return true;
+	if (await session.trusted(ctx)) return true;
 	if (ctx.hasUI) return ctx.ui.confirm("This project is not trusted. Run its code?", printable(names.join("\n")));
 	session.notices.say(ctx, "/verify runs this project's code, and the project is not trusted. Use pi --approve.");
 	return false;

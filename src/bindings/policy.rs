@@ -53,6 +53,23 @@ impl Policy {
         self.work(|policy| Ok(Description::new(&policy.current(), policy.session_approvals()))).await
     }
 
+    /// The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects.
+    #[napi]
+    pub async fn settings_json(&self) -> Result<String> {
+        self.work(|policy| {
+            let snapshot = policy.current();
+            let pairs = snapshot.rulebook.settings.0.iter().map(|(key, setting)| (key, &setting.value));
+            Ok(serde_json::to_string(&pairs.collect::<Vec<_>>())?)
+        })
+        .await
+    }
+
+    /// Whether the project is trusted, or nothing if nobody has said.
+    #[napi]
+    pub async fn trusted(&self) -> Result<Option<bool>> {
+        self.work(|policy| Ok(policy.current().trusted)).await
+    }
+
     /// What is wrong with the policy's files.
     #[napi]
     pub async fn notices(&self) -> Result<Vec<String>> {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use napi::Result;
-use napi::bindgen_prelude::{Buffer, Function, spawn};
+use napi::bindgen_prelude::{BufferSlice, Function, ToNapiValue, spawn};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
+use napi::{Env, Result, sys};
 use napi_derive::napi;
 
 use crate::process::protocol::{self, Job, Order};
@@ -47,13 +47,41 @@ pub struct Member {
 #[napi(discriminant_case = "camelCase", object_from_js = false)]
 #[expect(missing_docs, reason = "see `process::Event`")]
 pub enum TreeEvent {
-    Started { pid: u32 },
-    Failed { reason: String },
-    Output { is_stderr: bool, data: Buffer },
-    Written { went_in: bool },
-    Finished { code: Option<i32>, signal: Option<i32>, timed_out: bool, truncated: bool, is_adopted: bool },
-    Members { members: Vec<Member> },
+    Started {
+        pid: u32,
+    },
+    Failed {
+        reason: String,
+    },
+    Output {
+        is_stderr: bool,
+        #[napi(ts_type = "Buffer")]
+        data: Piece,
+    },
+    Written {
+        went_in: bool,
+    },
+    Finished {
+        code: Option<i32>,
+        signal: Option<i32>,
+        timed_out: bool,
+        truncated: bool,
+        is_adopted: bool,
+    },
+    Members {
+        members: Vec<Member>,
+    },
     Ended,
+}
+
+/// Output that crosses as a copy. V8 frees its own buffers far sooner than it finalises borrowed ones.
+pub struct Piece(Vec<u8>);
+
+impl ToNapiValue for Piece {
+    unsafe fn to_napi_value(env: sys::napi_env, Self(bytes): Self) -> Result<sys::napi_value> {
+        // SAFETY: the caller vouches for `env`.
+        unsafe { ToNapiValue::to_napi_value(env, &BufferSlice::copy_from(&Env::from_raw(env), bytes)?) }
+    }
 }
 
 /// A command and all that it starts.
@@ -138,7 +166,7 @@ impl From<Event> for TreeEvent {
             Event::Started(pid) => Self::Started { pid },
             Event::Failed(reason) => Self::Failed { reason },
             Event::Output(stream, data) => {
-                Self::Output { is_stderr: matches!(stream, Stream::Stderr), data: data.into() }
+                Self::Output { is_stderr: matches!(stream, Stream::Stderr), data: Piece(data) }
             }
             Event::Written(went_in) => Self::Written { went_in },
             Event::Finished(process::Outcome { status, timed_out, truncated, is_adopted }) => {
