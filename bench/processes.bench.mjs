@@ -1,16 +1,16 @@
 // The supervisor beside Node's own child_process.spawn.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { Processes } from "../dist/extension/host/processes.js";
 import { run } from "../index.js";
 import { microseconds, percentile, table } from "./support.mjs";
 
-const ROUNDS = 300;
+const [WARM_UP, ROUNDS] = [30, 300];
 const GIGABYTE = { program: "head", args: ["-c", "1000000000", "/dev/zero"] };
 const megabytes = () => process.memoryUsage.rss() / 1e6;
+const sized = (name) => `${name}, ${megabytes().toFixed(0)} MB`;
 setFlagsFromString("--expose-gc");
 const collectGarbage = runInNewContext("gc");
 
@@ -22,36 +22,40 @@ const STARTERS = {
 	run: () => run({ program: "/bin/true" }),
 };
 
-/** Takes turns, so that both see the same load. "Call" is the longest hold of the event loop, and "busy" all of them. */
+/** Takes turns, so that both see the same load. */
 async function spawnToExit() {
-	const samples = Object.entries(STARTERS).map(([name, start]) => ({ name, start, times: [], busy: [], calls: [] }));
-	for (let round = -30; round < ROUNDS; round++) {
-		for (const { start, times, busy, calls } of samples) {
-			const before = performance.eventLoopUtilization();
-			let call;
-			const time = await microseconds(() => {
-				const begun = performance.now();
-				const running = start();
-				call = (performance.now() - begun) * 1000;
-				return running;
-			});
-			if (round < 0) continue;
-			busy.push(performance.eventLoopUtilization(before).active * 1000);
-			times.push(time);
-			calls.push(call);
+	const samples = Object.entries(STARTERS).map(([name, start]) => ({ name, start, times: [] }));
+	for (let round = -WARM_UP; round < ROUNDS; round++) {
+		for (const { start, times } of samples) {
+			const time = await microseconds(start);
+			if (round >= 0) times.push(time);
 		}
 	}
-	const row = ({ name, times, busy, calls }) => [
-		`${name}, ${megabytes().toFixed(0)} MB`,
-		...[
-			percentile(times, 0.5),
-			percentile(times, 0.99),
-			percentile(times, 0.5) / percentile(samples[0].times, 0.5),
-		].map((value, index) => value.toFixed(index === 2 ? 2 : 0)),
-		...[0.5, 0.99, 1].map((fraction) => percentile(calls, fraction)),
-		...[0.5, 0.99].map((fraction) => percentile(busy, fraction)),
-	];
-	return samples.map(row);
+	return samples.map(({ name, times }) => [
+		sized(name),
+		percentile(times, 0.5),
+		percentile(times, 0.99),
+		(percentile(times, 0.5) / percentile(samples[0].times, 0.5)).toFixed(2),
+	]);
+}
+
+/**
+ * All the time that the event loop spends on one run, which no single hold can exceed. These do not take turns: after
+ * Node's fork, the next code to run pays a page fault for every page that it writes.
+ */
+async function holds() {
+	const rows = [];
+	for (const [name, start] of Object.entries(STARTERS)) {
+		const busy = [];
+		for (let round = -WARM_UP; round < ROUNDS; round++) {
+			const before = performance.eventLoopUtilization();
+			await start();
+			if (round >= 0) busy.push(performance.eventLoopUtilization(before).active * 1000);
+		}
+		const tooLong = busy.filter((time) => time >= 1000).length;
+		rows.push([sized(name), ...[0.5, 0.99, 1].map((fraction) => percentile(busy, fraction)), `${tooLong}`]);
+	}
+	return rows;
 }
 
 /** Gives MB/s, and how far resident memory rose. */
@@ -87,40 +91,13 @@ async function throughput() {
 	return ways.map(({ name, results }) => [name, percentile(column(results, 0), 0.5), Math.max(...column(results, 1))]);
 }
 
-async function churn() {
-	const rows = [];
-	for (let batch = 1; batch <= 4; batch++) {
-		let left = 2000;
-		const work = async () => {
-			while (left-- > 0) {
-				const limit = [{}, { timeoutMs: 1 + (left % 23) }, { signal: AbortSignal.timeout(left % 29) }][left % 3];
-				await run({ program: "sleep", args: ["0.01"], ...limit }).catch(() => {});
-			}
-		};
-		await Promise.all(Array.from({ length: 50 }, work));
-		collectGarbage();
-		rows.push([
-			`${batch * 2000}`,
-			`${readdirSync("/dev/fd").length}`,
-			process.memoryUsage().heapUsed / 1e6,
-			megabytes(),
-		]);
-	}
-	return rows;
-}
-
-const small = await spawnToExit();
-collectGarbage();
-const start = ["0", `${readdirSync("/dev/fd").length}`, process.memoryUsage().heapUsed / 1e6, megabytes()];
-table("Runs, 50 at a time, with cancels and timeouts", [
-	["After", "Descriptors", "Heap MB", "RSS MB"],
-	start,
-	...(await churn()),
-]);
+const small = { times: await spawnToExit(), holds: await holds() };
 table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())]);
+collectGarbage();
 globalThis.ballast = Buffer.alloc(Math.max(0, 400 - megabytes()) * 1e6, 1);
-table("Spawn to exit of /bin/true, in µs", [
-	["", "p50", "p99", "p50 ratio", "Call p50", "p99", "max", "Loop busy p50", "p99"],
-	...small,
-	...(await spawnToExit()),
+table("Spawn to exit of /bin/true, in µs", [["", "p50", "p99", "p50 ratio"], ...small.times, ...(await spawnToExit())]);
+table(`The event loop's time on each of ${ROUNDS} runs, in µs`, [
+	["", "p50", "p99", "max", "Runs over 1 ms"],
+	...small.holds,
+	...(await holds()),
 ]);
