@@ -27,7 +27,8 @@ export class Shell {
 		// Registered ahead of every feature, so that they all see the command that was judged.
 		pi.on("tool_result", ({ toolCallId, input }) => {
 			const original = this.#originals.get(toolCallId);
-			if (original !== undefined) input.command = original;
+			// Defined and not assigned, since an assignment would be judged as a rewrite.
+			if (original !== undefined) Object.defineProperty(input, "command", { value: original, writable: true });
 		});
 		pi.on("tool_execution_end", ({ toolCallId }) => void this.#originals.delete(toolCallId));
 	}

@@ -2,6 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { KEEPER } from "../host/keeper.js";
 import type { Session } from "../host/session.js";
 import { shellOf } from "./execute.js";
+import { vetRewrites } from "./late-rewrites.js";
 import { processSettings } from "./settings.js";
 
 /** The wrapped text holds the command twice, and Linux takes 128 KiB in one argument. */
@@ -31,5 +32,6 @@ export async function wrapCall(
 		else if (Buffer.byteLength(wrapped) > MAX_WRAPPED_BYTES) isOff("a command this long is not supervised");
 		else command = wrapped;
 	}
-	if (command !== input.command) session.shell.rewrite(id, input as { command: string }, command);
+	session.shell.rewrite(id, input as { command: string }, command);
+	await vetRewrites(session, input as { command: string }, ctx);
 }
