@@ -12,7 +12,7 @@ for (const [file, cases] of Object.entries(examples())) {
 		for (const { command, expect, shell = "bash" } of cases) {
 			const verdict = await project.policy.evaluate({ tool: shell, input: { command } });
 			const { action, categories, reason } = verdict;
-			if (!LABELS[shell === "bash" ? expect : "opaque"](verdict)) {
+			if (!LABELS[expect](verdict)) {
 				wrong.push(`${expect}: ${JSON.stringify(command)} is ${action} ${categories}: ${reason.split("\n")[0]}`);
 			}
 		}

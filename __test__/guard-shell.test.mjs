@@ -54,5 +54,5 @@ test("confinement opens a listed bash, and nothing else", async () => {
 	const rule = await guarded();
 	assert.equal(await rule("npm test", { isConfined: true }), "runs");
 	assert.equal(await rule("ls", { isConfined: true, isListed: false }), "R2");
-	assert.equal(await rule("ls", { isConfined: true }, "powershell"), "R2");
+	assert.equal(await rule("npm test", { isConfined: true }, "powershell"), "R2");
 });

@@ -53,12 +53,8 @@ test("text that crashes the bare grammar gets a verdict", async () => {
 	await assertOpaque("ls\0;", /does not parse/);
 });
 
-test("a call without a command, and all of PowerShell, are opaque", async () => {
-	for (const call of [
-		{ tool: "bash" },
-		{ tool: "bash", input: { command: 1 } },
-		{ tool: "powershell", input: { command: "ls" } },
-	]) {
+test("a call without a command is opaque", async () => {
+	for (const call of [{ tool: "bash" }, { tool: "bash", input: { command: 1 } }, { tool: "powershell" }]) {
 		const { action, opaque } = await project.policy.evaluate(call);
 		assert.deepEqual([action, opaque], ["ask", true]);
 	}

@@ -1,6 +1,6 @@
 // The labelled commands in __test__/commands. They are strings to judge, and are never run.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ROOT } from "./scratch.mjs";
 
 const onlyReads = ({ categories, opaque }) => categories.join() === "safeRead" && !opaque;
@@ -45,12 +45,13 @@ export const jsonLines = (file) =>
 /** In a `.txt` file, `## label` starts a group, each line is a command, and ⏎ is a newline in one. */
 function parse(file) {
 	if (file.endsWith(".jsonl")) return jsonLines(file);
+	const shell = basename(file).startsWith("powershell") ? "powershell" : "bash";
 	let expect;
 	return readFileSync(file, "utf8")
 		.split("\n")
 		.flatMap((line) => {
 			if (line.startsWith("## ")) expect = line.slice(3);
-			return line === "" || line.startsWith("## ") ? [] : [{ command: line.replaceAll("⏎", "\n"), expect }];
+			return line === "" || line.startsWith("## ") ? [] : [{ command: line.replaceAll("⏎", "\n"), expect, shell }];
 		});
 }
 

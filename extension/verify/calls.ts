@@ -6,7 +6,7 @@ import type { Ledger } from "./ledger.js";
 import type { LedgerEvent } from "./types.js";
 
 const ONLY_READ = ["grep", "find", "ls"];
-const UNDERSTOOD = ["bash", "read", "edit", "write"];
+const UNDERSTOOD = ["bash", "powershell", "read", "edit", "write"];
 /** Under a `bash` tool that is not Belay's, a command is prepared before the edits beside it can start. */
 const MAX_WAIT_FOR_EDITS_MS = 1000;
 
@@ -56,7 +56,10 @@ export class Calls {
 		const begun = this.#begun.get(event.toolCallId);
 		if (!begun) return [];
 		this.#begun.delete(event.toolCallId);
-		const ending = { isOk: !event.isError, ...(event.toolName === "bash" ? shellEnding(event) : {}) };
+		const ending = {
+			isOk: !event.isError,
+			...(["bash", "powershell"].includes(event.toolName) ? shellEnding(event) : {}),
+		};
 		return this.#ledger.finish(event.toolCallId, ending, ctx).finally(begun.end);
 	}
 

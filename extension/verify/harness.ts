@@ -77,7 +77,7 @@ export class Harness {
 		const subject = [call.input.command, call.input.path].find((value) => typeof value === "string") ?? "";
 		this.#turn.blocked.push({ call: oneLine(`${call.tool} ${subject}`), why: kind });
 		// A block that says how to proceed, such as that of a redirection, leaves the check within reach.
-		if (kind !== "blocked" && call.tool === "bash") this.#turn.refusedCalls.push(call);
+		if (kind !== "blocked" && ["bash", "powershell"].includes(call.tool)) this.#turn.refusedCalls.push(call);
 	}
 
 	/** Records a result. Gives what the model should be told with it. */

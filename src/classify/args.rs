@@ -1,7 +1,7 @@
 //! A command's options and operands, split as the program itself would split them.
 
 use crate::files::wildcard;
-use crate::shell::{Command, Word};
+use crate::shell::{Command, Role, Word, windows};
 
 /// How a program reads its arguments.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +20,8 @@ pub struct Syntax {
     pub options_first: bool,
     /// Whether everything is an operand.
     pub no_options: bool,
+    /// Whether `/name` and `/name:value` are options, and case makes no difference.
+    pub slashes: bool,
 }
 
 impl Syntax {
@@ -31,6 +33,7 @@ impl Syntax {
         abbreviates: false,
         options_first: false,
         no_options: false,
+        slashes: false,
     };
 }
 
@@ -62,6 +65,9 @@ pub struct Args<'a> {
 impl<'a> Args<'a> {
     pub fn parse(command: &'a Command, program: &'a str, syntax: Syntax) -> Self {
         let mut args = Self { command, program, options: Vec::new(), positions: Vec::new(), separator: None, syntax };
+        if syntax.slashes || !command.roles.is_empty() {
+            return args.parse_as_windows();
+        }
         let mut words = command.words.iter().enumerate().skip(1);
         while let Some((at, word)) = words.next() {
             let text = word.text.as_str();
@@ -101,6 +107,36 @@ impl<'a> Args<'a> {
         args
     }
 
+    /// A cmdlet's words are bound already. Any other program takes a slash or a dash before an option.
+    fn parse_as_windows(mut self) -> Self {
+        self.syntax.slashes = true;
+        let mut words = self.command.words.iter().enumerate().skip(1);
+        while let Some((at, word)) = words.next() {
+            let (text, role) = (word.text.as_str(), self.command.roles.get(at));
+            let is_option = windows::is_switch(text) || (text.len() > 1 && text.starts_with('-'));
+            if role.map_or(!is_option, |role| *role == Role::Operand) {
+                self.positions.push(at);
+                continue;
+            }
+            let spelled = text.split(':').next().unwrap_or(text);
+            for name in spelled.trim_start_matches(['/', '-']).split('/').take(MAX_LETTERS) {
+                let mut option = Opt { name, is_long: false, value: None, at };
+                if role.map_or_else(|| spelled == text && self.takes_value(&option), |role| *role == Role::Parameter) {
+                    option.value = words.next().map(|(_, value)| value.clone());
+                } else if spelled != text {
+                    option.value = Some(word.after(spelled.len() + 1));
+                }
+                self.options.push(option);
+            }
+        }
+        self
+    }
+
+    /// Whether case makes no difference to the program.
+    pub fn ignores_case(&self) -> bool {
+        self.syntax.slashes
+    }
+
     fn takes_value(&self, option: &Opt) -> bool {
         self.is_one_of(option, self.syntax.values)
             || (self.positions.is_empty() && self.is_one_of(option, self.syntax.global_values))
@@ -112,17 +148,22 @@ impl<'a> Args<'a> {
             let (spelling, value) =
                 spelling.split_once('=').map_or((spelling, None), |(name, value)| (name, Some(value)));
             let name = spelling.trim_start_matches('-');
-            let has_form = self.syntax.single_dash || option.is_long == (spelling.len() > name.len() + 1);
+            let has_form =
+                self.syntax.single_dash || self.syntax.slashes || option.is_long == (spelling.len() > name.len() + 1);
             let is_cut_short = || self.syntax.abbreviates && option.is_long && self.abbreviates(option.name, name);
             has_form
-                && (name == option.name || is_cut_short())
+                && (name == option.name
+                    || (self.syntax.slashes && name.eq_ignore_ascii_case(option.name))
+                    || is_cut_short())
                 && value.is_none_or(|value| {
                     option.value.as_ref().is_some_and(|given| {
                         given.text.eq_ignore_ascii_case(value) || wildcard::matches(value, &given.text)
                     })
                 })
         };
-        !option.name.is_empty() && spellings.contains(option.name) && spellings.split([' ', '|']).any(is_this)
+        !option.name.is_empty()
+            && (self.syntax.slashes || spellings.contains(option.name))
+            && spellings.split([' ', '|']).any(is_this)
     }
 
     /// `--force` is an option of its own, so it is never taken for a short `--force-with-lease`.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::{Categories, Category, Finding, Site};
 use crate::budget::Budget;
 use crate::files::Spot;
-use crate::shell::{Command, Nested, Stream, Word};
+use crate::shell::{Command, Nested, Stream, Word, windows};
 
 /// What a command does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,8 @@ pub struct Effects<'a> {
     pub scripts: Vec<ProjectScript>,
     /// The text that earlier commands of this call put into files.
     written: &'a WrittenFiles,
+    /// The commands before it.
+    earlier: &'a [Finding],
     pub categories: Categories,
     pub why: Option<Cow<'static, str>>,
     pub opaque: Option<&'static str>,
@@ -78,9 +80,17 @@ pub struct Effects<'a> {
 }
 
 impl<'a> Effects<'a> {
-    pub fn new(site: &'a Site, budget: &'a Budget, parent: Option<&Finding>, written: &'a WrittenFiles) -> Self {
+    pub fn new(
+        site: &'a Site,
+        budget: &'a Budget,
+        command: &Command,
+        earlier: &'a [Finding],
+        written: &'a WrittenFiles,
+    ) -> Self {
+        let parent = command.parent.and_then(|parent| earlier.get(parent));
         Self {
             written,
+            earlier,
             site,
             budget,
             scripts: parent.map(|parent| parent.scripts.clone()).unwrap_or_default(),
@@ -151,10 +161,27 @@ impl<'a> Effects<'a> {
         text.map_or_else(|| Stream::File(Rc::new(file.clone())), |text| Stream::Text(text.clone()))
     }
 
+    /// Whether one of the last commands printed `file`.
+    pub fn was_read(&self, file: &Word) -> bool {
+        let mut touches = self.earlier.iter().rev().take(64).flat_map(|finding| &finding.touches);
+        touches.any(|touch| touch.access == Access::Show && touch.word == *file)
+    }
+
+    /// `word` as Windows reads a path.
+    pub fn windows_path(&self, word: &Word) -> Word {
+        windows::path(word, false, self.site.places.start())
+    }
+
+    /// The same, for a program that expands wildcards itself.
+    pub fn windows_pattern(&self, word: &Word) -> Word {
+        windows::path(word, true, self.site.places.start())
+    }
+
     /// Hands what a shell reads from its standard input to that shell.
     pub fn runs_input(&mut self, input: &Stream, shell: impl FnOnce(Word) -> Nested) {
         match input {
             Stream::Text(code) => self.runs(Nested { input: Some(Stream::Nothing), ..shell(Word::clone(code)) }),
+            Stream::List(lines) => self.runs(Nested { input: Some(Stream::Nothing), ..shell(Word::lines(lines)) }),
             Stream::Nothing | Stream::File(_) => self.is(Category::Unknown),
             Stream::Paths(_) | Stream::Unknown => self.is_opaque("runs whatever code is piped into it"),
         }

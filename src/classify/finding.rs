@@ -67,7 +67,9 @@ impl Finding {
     pub fn text(&self) -> String {
         let command = &self.command;
         let assignments = command.assignments.iter().map(|(name, value)| format!("{name}={}", value.quoted()));
-        let words = command.words.iter().map(Word::quoted);
+        let is_call = |at: usize, word: &Word| at == 0 && word.text.starts_with('[') && word.text.contains("]::");
+        let words = command.words.iter().enumerate();
+        let words = words.map(|(at, word)| if is_call(at, word) { word.text.clone() } else { word.quoted() });
         let parts: Vec<String> = if command.words.is_empty() { assignments.collect() } else { words.collect() };
         parts.join(" ")
     }

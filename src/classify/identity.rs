@@ -41,7 +41,7 @@ pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Option<Identity>
     let command = &finding.command;
     let program = program_name(command);
     let mut identity = Identity { text: String::new(), is_exact: finding.opaque.is_none() };
-    if let Some(touch) = touch.filter(|_| program == "rm") {
+    if let Some(touch) = touch.filter(|_| matches!(&*program, "rm" | "remove-item")) {
         identity.add("", &[Word::literal("rm")]);
         identity.add("", (touch.access == Access::DeleteTree).then(|| Word::literal("-r")).as_slice());
         identity.add("", &[target(touch, command.host.is_some())]);

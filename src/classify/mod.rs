@@ -26,7 +26,7 @@ pub use site::{Places, Regenerable, Site};
 pub use table::{Pattern, program_name};
 
 use crate::budget::Budget;
-use crate::shell::{self, Command, Sequel, Span, Stream, Visitor};
+use crate::shell::{self, Command, Dialect, Sequel, Span, Stream, Visitor};
 
 /// What a command line would do.
 #[derive(Debug, Default)]
@@ -37,13 +37,13 @@ pub struct Analysis {
     pub unreadable: Vec<(Span, &'static str)>,
 }
 
-/// Analyses bash `text`. If `budget` runs out, the result holds what was found until then.
-pub fn analyse(text: &str, site: &Site, budget: &Budget) -> Analysis {
+/// Analyses `text`. If `budget` runs out, the result holds what was found until then.
+pub fn analyse(text: &str, dialect: Dialect, site: &Site, budget: &Budget) -> Analysis {
     let mut classifier = Classifier { site, budget, analysis: Analysis::default(), written: Default::default() };
     if text.len() > crate::budget::MAX_COMMAND_BYTES {
         budget.exceed(crate::budget::Limit::Size);
     } else {
-        shell::walk(text, site.places.start(), budget, &mut classifier);
+        shell::walk(text, dialect, site.places.start(), budget, &mut classifier);
     }
     classifier.analysis.unreadable.extend(budget.exceeded().map(|limit| (0..text.len(), limit.why())));
     classifier.analysis
@@ -57,7 +57,7 @@ pub fn knows(program: &str) -> bool {
 /// Builds the tables and the parser's, so that the first command does not wait for them.
 pub fn prepare() {
     table::find("");
-    shell::parse("true".to_owned(), 0, &Budget::full());
+    shell::parse("true".to_owned(), Dialect::Bash, 0, &Budget::full());
 }
 
 struct Classifier<'a> {
@@ -69,8 +69,8 @@ struct Classifier<'a> {
 
 impl Visitor for Classifier<'_> {
     fn command(&mut self, command: Rc<Command>) -> Sequel {
-        let parent = command.parent.and_then(|parent| self.analysis.findings.get(parent));
-        let mut effects = effects::Effects::new(self.site, self.budget, parent, &self.written);
+        let earlier = &self.analysis.findings;
+        let mut effects = effects::Effects::new(self.site, self.budget, &command, earlier, &self.written);
         table::classify(&command, &mut effects);
 
         let (finding, sequel) = Finding::conclude(command, effects);

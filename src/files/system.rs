@@ -81,8 +81,10 @@ impl System {
         let text = path.to_string_lossy();
         // A command may be meant for another machine, and Git Bash has Unix's folders too.
         let key = if self == Self::Windows { self } else { Self::MacOs }.key(&text);
-        let (folders, rest): (&[&[&str]], _) = match windows::split(&key) {
-            (Anchor::Drive(_), rest) => (&[WINDOWS_FOLDERS], rest),
+        // Off Windows, PowerShell's `C:\` is followed as `/C:/`.
+        let key = key.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&key);
+        let (folders, rest): (&[&[&str]], _) = match windows::split(key) {
+            (Anchor::Drive(_) | Anchor::OnDrive(_), rest) => (&[WINDOWS_FOLDERS], rest),
             (Anchor::Root, rest) if self == Self::Windows => (&[UNIX_FOLDERS, MACOS_FOLDERS, WINDOWS_FOLDERS], rest),
             (Anchor::Root, rest) => (&[UNIX_FOLDERS, MACOS_FOLDERS], rest),
             _ => return None,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::classify::Places;
 use crate::files::{real_path, resolve_read_path, resolve_tool_path};
+use crate::shell::Dialect;
 
 /// One call of any of Pi's tools.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +35,11 @@ impl Call {
     /// A call of the `bash` tool.
     pub fn bash(command: impl Into<String>) -> Self {
         Self { tool: "bash".to_owned(), command: Some(command.into()), ..Self::default() }
+    }
+
+    /// The language of its command, if its tool is a shell.
+    pub fn dialect(&self) -> Option<Dialect> {
+        Dialect::of_tool(&self.tool)
     }
 
     /// The file that Pi would open for its `path`.

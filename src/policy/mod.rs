@@ -127,8 +127,8 @@ impl Policy {
         let snapshot = self.current();
         let site = &snapshot.rulebook.site;
         let mut files = Vec::new();
-        if let ("bash", Some(command)) = (call.tool.as_str(), &call.command) {
-            for finding in classify::analyse(command, site, &Budget::full()).findings {
+        if let (Some(dialect), Some(command)) = (call.dialect(), &call.command) {
+            for finding in classify::analyse(command, dialect, site, &Budget::full()).findings {
                 let is_seen = !finding.command.is_piped && !finding.touches.iter().any(|touch| touch.access.writes());
                 let known = finding
                     .touches

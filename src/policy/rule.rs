@@ -11,6 +11,7 @@ use super::{Action, Profile, schema};
 use crate::budget::Budget;
 use crate::classify::{self, Finding, Pattern, Site, program_name};
 use crate::files::{PathSet, wildcard};
+use crate::shell::Dialect;
 
 /// Why a file is refused whose rules use up the time for loading.
 pub const TOO_SLOW: &str = "the rules up to here take over 2 seconds to compile and check.";
@@ -102,7 +103,7 @@ impl Rule {
         for (key, expected, failure) in [("match", true, "does not match"), ("noMatch", false, "matches")] {
             for example in texts(&draft.value["examples"][key]) {
                 let matches = if self.is_about_commands() {
-                    let findings = classify::analyse(example, site, budget).findings;
+                    let findings = classify::analyse(example, self.dialect(), site, budget).findings;
                     let in_text = self.is_regex_alone() && self.regex_matches(example).unwrap_or(false);
                     in_text
                         || findings
@@ -145,6 +146,11 @@ impl Rule {
 
     pub(super) fn fits_tool(&self, tool: &str) -> bool {
         self.tools.is_empty() || self.tools.iter().any(|pattern| wildcard::matches(pattern, tool))
+    }
+
+    /// The language of its examples: bash, unless it is for PowerShell alone.
+    fn dialect(&self) -> Dialect {
+        if self.fits_tool("powershell") && !self.fits_tool("bash") { Dialect::PowerShell } else { Dialect::Bash }
     }
 
     pub(super) fn fits_program(&self, finding: &Finding) -> bool {

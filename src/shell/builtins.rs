@@ -8,6 +8,7 @@ use super::{Command, FRESH_TEMP_NAME, Word};
 use crate::files::Spot;
 
 const MAX_MADE_FOLDERS: usize = 64;
+const MAX_PUSHED_FOLDERS: usize = 8;
 const MAX_FOLDERS: usize = 32;
 
 /// Whether the assignments that come with a command of this name stay in the shell.
@@ -32,14 +33,13 @@ pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: 
     let has_option = |letters: &[char]| arguments.iter().filter(is_option).any(|word| word.text.contains(letters));
     let mut operands = arguments.iter().filter(|word| !is_option(word));
     match name.text.as_str() {
-        "cd" | "pushd" => {
+        "cd" => {
             let home = Word::literal(start.home.to_string_lossy());
             change_folder(operands.next().unwrap_or(&home), state, made);
         }
-        "popd" => change_folder(&Word::literal("-"), state, made),
-        "mkdir" if made.len() < MAX_MADE_FOLDERS => {
-            made.extend(operands.take(MAX_MADE_FOLDERS).flat_map(|folder| folder.spots(&state.folders)));
-        }
+        "pushd" => push_folder(operands.next().unwrap_or(&Word::computed("$DIRSTACK")), state, made),
+        "popd" => pop_folder(state),
+        "mkdir" => make_folders(operands, state, made),
         "exit" | "return" => state.unreachable = true,
         "shift" => {
             let count = operands.next().map_or(Some(1), |count| count.text.parse().ok());
@@ -93,7 +93,27 @@ fn is_fresh(path: &Word) -> bool {
     path.patterns().iter().all(|pattern| pattern.ends_with(FRESH_TEMP_NAME))
 }
 
-fn change_folder(target: &Word, state: &mut State, made: &[Spot]) {
+pub fn make_folders<'a>(folders: impl Iterator<Item = &'a Word>, state: &State, made: &mut Vec<Spot>) {
+    if made.len() < MAX_MADE_FOLDERS {
+        made.extend(folders.take(MAX_MADE_FOLDERS).flat_map(|folder| folder.spots(&state.folders)));
+    }
+}
+
+pub fn push_folder(target: &Word, state: &mut State, made: &[Spot]) {
+    if state.pushed_folders.len() == MAX_PUSHED_FOLDERS {
+        state.pushed_folders.remove(0);
+    }
+    state.pushed_folders.push(state.folders.clone());
+    change_folder(target, state, made);
+}
+
+pub fn pop_folder(state: &mut State) {
+    let folders = state.pushed_folders.pop().unwrap_or_else(|| [Spot::anywhere()].into());
+    state.previous_folders = Some(std::mem::replace(&mut state.folders, folders));
+    state.folders_on_failure = None;
+}
+
+pub fn change_folder(target: &Word, state: &mut State, made: &[Spot]) {
     let folders: Rc<[Spot]> = match target.text.as_str() {
         "-" => state.previous_folders.clone().unwrap_or_else(|| [Spot::anywhere()].into()),
         _ => Some(target.spots(&state.folders))

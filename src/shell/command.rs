@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Nested, Span, Word};
+use super::{Dialect, Nested, Origin, Span, Word};
 use crate::files::Spot;
 
 /// What flows through a pipe or into a command.
@@ -17,6 +17,8 @@ pub enum Stream {
     File(Rc<Word>),
     /// A list of paths, for each of which the word stands.
     Paths(Rc<Word>),
+    /// These values of PowerShell.
+    List(Rc<[Word]>),
     /// Something that only running the script would tell.
     Unknown,
 }
@@ -27,10 +29,29 @@ impl Stream {
         Self::Text(Rc::new(text))
     }
 
+    /// A stream of PowerShell's `values`.
+    pub fn of(values: Vec<Word>) -> Self {
+        match <[Word; 1]>::try_from(values) {
+            Ok([paths]) if paths.origin == Origin::Supplied => Self::Paths(Rc::new(paths)),
+            Ok([text]) => Self::text(text),
+            Err(values) => Self::List(values.into()),
+        }
+    }
+
+    /// The values that PowerShell finds in it.
+    pub fn values(&self) -> Vec<Word> {
+        match self {
+            Self::Text(value) | Self::Paths(value) => vec![Word::clone(value)],
+            Self::List(values) => values.to_vec(),
+            _ => vec![Word::supplied(Vec::new())],
+        }
+    }
+
     /// A word that stands for each line or item in the stream.
     pub fn items(&self) -> Word {
         match self {
             Self::Paths(paths) => Word::clone(paths),
+            Self::List(values) => Word::any_of(values),
             Self::Text(text) if text.is_literal() && !text.text.contains(['"', '\'', '\\']) => {
                 Word::supplied(text.text.split_whitespace().map(str::to_owned).collect())
             }
@@ -50,11 +71,28 @@ pub struct Redirection {
     pub only_empties: bool,
 }
 
+/// What a word is to a cmdlet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A value of its first parameter, whether or not that was named.
+    Operand,
+    /// A parameter that takes no value.
+    Switch,
+    /// A parameter whose value is the next word.
+    Parameter,
+    /// That value.
+    Value,
+}
+
 /// One simple command that the text would run.
 #[derive(Clone, Debug)]
 pub struct Command {
     /// Its name and arguments. Empty for bare assignments, and for the redirections of a loop or a group.
     pub words: Vec<Word>,
+    /// For a cmdlet, what each word is. Its name and its parameters are then spelled in full.
+    pub roles: Vec<Role>,
+    /// The language that it is written in.
+    pub dialect: Dialect,
     /// The variables that it sets, or that are set for it alone.
     pub assignments: Vec<(String, Word)>,
     /// The variables that the script set before it, and that it may inherit.
@@ -79,6 +117,24 @@ pub struct Command {
     pub is_function: bool,
     /// Whether it is a function that starts copies of itself without waiting for them.
     pub forks_itself: bool,
+}
+
+impl Command {
+    /// Whether it is the cmdlet `name`.
+    pub fn is_cmdlet(&self, name: &str) -> bool {
+        !self.roles.is_empty() && self.words[0].text.eq_ignore_ascii_case(name)
+    }
+
+    /// A cmdlet's operands.
+    pub fn operands(&self) -> impl Iterator<Item = &Word> {
+        self.words.iter().zip(&self.roles).skip(1).filter(|(_, role)| **role == Role::Operand).map(|(word, _)| word)
+    }
+
+    /// The values of a cmdlet's parameter `name`.
+    pub fn parameter(&self, name: &str) -> impl Iterator<Item = &Word> {
+        let named = self.words.windows(2).zip(&self.roles).filter(|(_, role)| **role == Role::Parameter);
+        named.filter(move |(pair, _)| pair[0].text[1..].eq_ignore_ascii_case(name)).map(|(pair, _)| &pair[1])
+    }
 }
 
 /// What follows from a command.

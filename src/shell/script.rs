@@ -2,20 +2,47 @@
 //!
 //! Blocks refer to each other by index, so that neither walking nor dropping a script recurses.
 
+use super::powershell::Element;
+
 /// A range of bytes in a script's text.
 pub type Span = std::ops::Range<usize>;
 
 /// An index into [`Script::blocks`].
 pub type BlockId = usize;
 
+/// The language of a script.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// Bash, and the shells that are like it.
+    #[default]
+    Bash,
+    /// PowerShell 7, or Windows PowerShell.
+    PowerShell,
+    /// What `cmd /c` takes.
+    Cmd,
+}
+
+impl Dialect {
+    /// The language of the commands that one of Pi's tools runs.
+    pub fn of_tool(tool: &str) -> Option<Self> {
+        match tool {
+            "bash" => Some(Self::Bash),
+            "powershell" => Some(Self::PowerShell),
+            _ => None,
+        }
+    }
+}
+
 /// A whole script. Block 0 is its top level.
 #[derive(Debug, Default)]
 pub struct Script {
     /// The text that was parsed.
     pub text: String,
+    /// Its language.
+    pub dialect: Dialect,
     /// Every sequence of stages in it.
     pub blocks: Vec<Vec<Stage>>,
-    /// The first place where bash may read the text differently.
+    /// The first place where its shell may read the text differently.
     pub doubt: Option<Span>,
 }
 
@@ -64,13 +91,15 @@ pub enum Body {
         /// Its name and arguments.
         words: Vec<Spelling>,
     },
+    /// A command or an expression of PowerShell or cmd.
+    Element(Element),
     /// A block that runs in this shell.
     Group(BlockId),
     /// A block that runs in a copy of this shell.
     Subshell(BlockId),
     /// A block that runs any number of times.
     Loop {
-        /// The variable of a `for` loop, and the words that it takes.
+        /// The variable of a `for` loop, and the words that it takes. In PowerShell it holds them already.
         each: Option<(String, Vec<Spelling>)>,
         /// What is repeated.
         body: BlockId,

@@ -38,8 +38,10 @@ pub struct State {
     pub folders: Rc<[Spot]>,
     /// Where it still is if the last command, a `cd`, failed.
     pub folders_on_failure: Option<Rc<[Spot]>>,
-    /// Where `cd -` and `popd` lead.
+    /// Where `cd -` leads.
     pub previous_folders: Option<Rc<[Spot]>>,
+    /// Where each `popd` leads, the next one last.
+    pub pushed_folders: Vec<Rc<[Spot]>>,
     pub variables: Rc<BTreeMap<String, Variable>>,
     /// `set -e`
     pub exits_on_failure: bool,
@@ -55,6 +57,7 @@ impl State {
             folders: [folder].into(),
             folders_on_failure: None,
             previous_folders: None,
+            pushed_folders: Vec::new(),
             variables: Rc::default(),
             exits_on_failure: false,
             cannot_fail: false,
@@ -67,7 +70,7 @@ impl State {
     }
 
     pub fn set(&mut self, name: &str, value: Option<Vec<Word>>) {
-        let steers_expansion = matches!(name, "HOME" | "TMPDIR" | "PWD" | "IFS");
+        let steers_expansion = matches!(name, "HOME" | "TMPDIR" | "PWD" | "IFS" | "TEMP" | "TMP" | "$_");
         if self.variables.len() < MAX_VARIABLES || self.variables.contains_key(name) || steers_expansion {
             let exported = self.variables.get(name).is_some_and(|variable| variable.exported);
             let variable = Variable { value: value.map(Rc::from), exported };
@@ -118,6 +121,9 @@ impl State {
         }
         self.folders = either_folder(&self.folders, &other.folders);
         self.previous_folders.take_if(|previous| other.previous_folders.as_ref() != Some(previous));
+        if self.pushed_folders != other.pushed_folders {
+            self.pushed_folders.clear();
+        }
         self.cannot_fail &= other.cannot_fail;
         self.exits_on_failure &= other.exits_on_failure;
         if Rc::ptr_eq(&self.variables, &other.variables) {

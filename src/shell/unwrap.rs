@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::state::{ARGUMENTS, State};
-use super::{Command, Stream, Word};
+use super::{Command, Dialect, Stream, Word};
 use crate::files::Spot;
 
 /// The form in which something is handed on.
@@ -20,6 +20,8 @@ pub enum Code {
 pub struct Nested {
     /// What it runs.
     pub code: Code,
+    /// The language of `code`.
+    pub dialect: Dialect,
     /// A script's `$1` and onward.
     pub arguments: Option<Vec<Word>>,
     /// Variables that are set for it.
@@ -54,6 +56,7 @@ impl Nested {
     fn of(code: Code) -> Self {
         Self {
             code,
+            dialect: Dialect::Bash,
             arguments: None,
             assignments: Vec::new(),
             folder: None,

@@ -154,6 +154,20 @@ impl Word {
         if origin > Origin::Wildcard { Self::computed(text) } else { Self::literal(text) }
     }
 
+    /// The words, each on a line of its own.
+    pub fn lines(words: &[Self]) -> Self {
+        let text = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join("\n");
+        if words.iter().any(Self::is_computed) { Self::computed(text) } else { Self::literal(text) }
+    }
+
+    /// One word that stands for each of `words`, or with none, for anything.
+    pub fn any_of(words: &[Self]) -> Self {
+        match words {
+            [word] => word.clone(),
+            _ => Self::supplied(words.iter().take(MAX_PATTERNS + 1).flat_map(Self::patterns).collect()),
+        }
+    }
+
     /// Roughly the memory that a copy takes.
     pub fn size(&self) -> usize {
         size_of::<Self>() + self.text.len() + self.patterns.iter().map(String::len).sum::<usize>()

@@ -282,9 +282,12 @@ fn tool_name(checker: &Checker, finding: &Finding) -> String {
 /// Whether a wrapper ends as the check inside it does.
 fn passes_status_on(wrapper: &Finding) -> bool {
     let program = program_name(&wrapper.command);
-    if among("bash sh zsh dash eval cross-env-shell", &program) {
+    if among("bash sh zsh dash eval cross-env-shell pwsh powershell cmd invoke-expression", &program) {
         let code = wrapper.text().replace("&&", "").replace(">&", "");
         return wrapper.command.words.len() > 1 && !code.contains(['|', ';', '&', '!', '\n', '`', '(']);
     }
-    !among("watch tmux screen at batch setsid find xargs entr watchexec nodemon script hyperfine trap", &program)
+    !among(
+        "watch tmux screen at batch setsid find xargs entr watchexec nodemon script hyperfine trap start start-process",
+        &program,
+    )
 }

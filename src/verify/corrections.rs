@@ -18,6 +18,7 @@ use super::project::Required;
 use crate::classify;
 use crate::files::update_text;
 use crate::policy::Snapshot;
+use crate::shell::Dialect;
 
 const MAX_POLICY_BYTES: u64 = 1 << 20;
 /// A longer line is pasted text, and no correction.
@@ -121,7 +122,7 @@ fn command_condition(wrong: &str) -> Option<(Value, String)> {
 /// The rule against a `command` that failed `times` over. A check is meant to fail, and a read does no harm.
 pub fn for_failure(command: &str, times: u32, snapshot: &Snapshot) -> Option<Candidate> {
     let command = command.trim();
-    let plan = Plan::of(command, snapshot.rulebook.site(), &Required::of(snapshot));
+    let plan = Plan::of(command, Dialect::Bash, snapshot.rulebook.site(), &Required::of(snapshot));
     if command.len() > MAX_SENTENCE_BYTES || command.contains('\n') || !matches!(plan.steps[..], [Step::Change(_)]) {
         return None;
     }

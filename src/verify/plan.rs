@@ -13,7 +13,7 @@ use crate::classify::{self, Access, Finding, Site, program_name};
 use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
 use crate::policy::{Call, Snapshot};
 use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
-use crate::shell::{self, Span};
+use crate::shell::{self, Dialect, Span};
 
 /// `head` would cut a check short, so the rest of its output is read and dropped, up to this much.
 const MAX_DRAINED_BYTES: usize = 256 << 20;
@@ -59,8 +59,8 @@ pub fn families(findings: &[Finding]) -> impl Iterator<Item = Family<'_>> {
 }
 
 impl Plan {
-    pub fn of(text: &str, site: &Site, required: &Required) -> Self {
-        let analysis = classify::analyse(text, site, &Budget::full());
+    pub fn of(text: &str, dialect: Dialect, site: &Site, required: &Required) -> Self {
+        let analysis = classify::analyse(text, dialect, site, &Budget::full());
         let mut plan = Self::default();
         let mut is_stashed = false;
         for family in families(&analysis.findings) {
@@ -93,7 +93,7 @@ impl Plan {
             plan.steps.push(Step::Change(None));
         }
         if plan.checks().next().is_some() {
-            plan.script = shell::parse(text.to_owned(), 0, &Budget::full()).unwrap_or_default();
+            plan.script = shell::parse(text.to_owned(), dialect, 0, &Budget::full()).unwrap_or_default();
             plan.find_decisive();
         }
         plan
@@ -109,10 +109,13 @@ impl Plan {
         // An earlier `exit 0` would end the line well without running anything after it.
         let leaves = |stage: &Stage| {
             let name = self.script.text.get(stage.span.clone()).and_then(|text| text.split_whitespace().next());
-            matches!(name, Some("exit" | "exec" | "trap" | "return"))
+            let name = name.map(str::to_ascii_lowercase);
+            matches!(name.as_deref(), Some("exit" | "exec" | "trap" | "return"))
         };
         let may_leave = self.script.blocks.iter().flatten().any(leaves);
-        let must_pass = |it: &Stage| matches!(it.body, Body::Simple { .. }) && !it.negated && it.link != Link::Or;
+        let must_pass = |it: &Stage| {
+            matches!(it.body, Body::Simple { .. } | Body::Element(_)) && !it.negated && it.link != Link::Or
+        };
         let chain = top.iter().enumerate().skip(start).filter(|(_, it)| must_pass(it) && !may_leave);
         let decisive: HashMap<usize, bool> = chain.map(|(at, stage)| (stage.span.start, at + 1 == top.len())).collect();
         for step in &mut self.steps {
@@ -127,7 +130,7 @@ impl Plan {
     /// command's own status says all, or if it cannot be rewritten safely.
     pub fn instrument(&self, marks: &Path) -> Option<String> {
         let is_alone = self.script.blocks.first()?.len() == 1 && self.checks().all(|planned| planned.is_last);
-        if is_alone || self.script.doubt.is_some() {
+        if is_alone || self.script.dialect != Dialect::Bash || self.script.doubt.is_some() {
             return None;
         }
         let starts: BTreeSet<usize> = self.checks().map(|planned| planned.span.start).collect();
@@ -182,7 +185,9 @@ fn named_files(findings: &[Finding], wanted: impl Fn(Access) -> bool) -> Vec<Pat
 fn is_fully_named(findings: &[Finding]) -> bool {
     findings.iter().all(|finding| match &*program_name(&finding.command) {
         "git" => finding.command.words.get(1).is_some_and(|verb| GIT_BOOKKEEPING.contains(&&*verb.text)),
-        "sed" | "rm" | "mkdir" | "touch" | "chmod" => finding.touches.iter().all(|touch| touch.word.is_literal()),
+        "sed" | "rm" | "remove-item" | "set-content" | "add-content" | "mkdir" | "touch" | "chmod" => {
+            finding.touches.iter().all(|touch| touch.word.is_literal())
+        }
         _ => only_reads(finding),
     })
 }
@@ -195,7 +200,9 @@ pub fn plan_for(call: &Call, snapshot: &Snapshot) -> Plan {
     let site = snapshot.rulebook.site();
     let (mut plan, places) = (Plan::default(), &site.places);
     match (call.tool.as_str(), &call.command, &call.path) {
-        ("bash", Some(command), _) if !call.is_too_long => return Plan::of(command, site, &Required::of(snapshot)),
+        ("bash" | "powershell", Some(command), _) if !call.is_too_long => {
+            return Plan::of(command, call.dialect().unwrap_or_default(), site, &Required::of(snapshot));
+        }
         ("read", _, Some(path)) => plan.shows.push(real_path(&resolve_read_path(path, &places.cwd, &places.home))),
         ("write" | "edit", _, Some(path)) => {
             let file = real_path(&resolve_tool_path(path, &places.cwd, &places.home));

@@ -14,6 +14,7 @@ use crate::budget::Budget;
 use crate::classify::{self, Category};
 use crate::files::{Spot, read_text, wildcard};
 use crate::policy::{Profile, Snapshot};
+use crate::shell::Dialect;
 use crate::shell::Word;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -106,7 +107,7 @@ impl Required {
         let root = &book.site().places.project;
         let plan = |command: &str| {
             let text = format!("cd {} && {command}", Word::literal(folder.to_string_lossy()).quoted());
-            let findings = classify::analyse(&text, book.site(), &Budget::full()).findings;
+            let findings = classify::analyse(&text, Dialect::Bash, book.site(), &Budget::full()).findings;
             let only_reads = |it: &Family| it.members.iter().all(|it| it.categories.iter().eq([Category::SafeRead]));
             let typed: Vec<Family> = families(&findings).skip(1).collect();
             // `cd web &&` and `| tail` are no part of a check, but a check may be a lone `grep`.

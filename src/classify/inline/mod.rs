@@ -27,6 +27,7 @@ pub fn judge(language: Language, program: &Word, effects: &mut Effects) {
 pub fn judge_input(language: Language, input: &Stream, effects: &mut Effects) {
     match input {
         Stream::Text(program) => judge(language, program, effects),
+        Stream::List(lines) => judge(language, &Word::lines(lines), effects),
         Stream::Nothing | Stream::File(_) => effects.is(Category::Unknown),
         Stream::Paths(_) | Stream::Unknown => effects.is_opaque("runs whatever code is piped into it"),
     }

@@ -15,7 +15,7 @@ use super::args::{Args, Opt, Syntax};
 use super::effects::Effects;
 use super::{Category, tools};
 use crate::files::wildcard;
-use crate::shell::{Command, Nested, Word};
+use crate::shell::{Command, Dialect, Nested, Role, Word};
 
 /// Programs that are installed under their version too.
 #[rustfmt::skip]
@@ -48,11 +48,18 @@ pub fn find(program: &str) -> Option<&'static Entry> {
     INDEX.get(program).or_else(|| INDEX.get(unversioned()?)).or_else(|| INDEX.get(family()?)).copied()
 }
 
+/// The entry for `command`, whose name may mean something else to cmd than to bash.
+fn entry_of(command: &Command, program: &str) -> Option<&'static Entry> {
+    let is_cmd = command.dialect == Dialect::Cmd && command.words.first().is_some_and(|name| !name.text.contains('/'));
+    is_cmd.then(|| find(&format!("cmd:{program}"))).flatten().or_else(|| find(program))
+}
+
 /// A command's program, without its folder or `.exe`. Some file systems ignore case, so it is in lower case.
 pub fn program_name(command: &Command) -> Cow<'_, str> {
     let path = command.words.first().map_or("", |word| word.text.as_str());
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let bare = |name: &str| [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).len();
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let bare =
+        |name: &str| [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).len();
     if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
         let name = name.to_ascii_lowercase();
         return name[..bare(&name)].to_owned().into();
@@ -69,16 +76,22 @@ pub fn classify(command: &Command, effects: &mut Effects) {
     if !is_named || (!name.is_literal() && wildcard::is_pattern(&program)) {
         return effects.is_opaque("has a name that is computed");
     }
-    match find(&program) {
+    let is_rehearsal = !command.roles.is_empty() && command.words.iter().zip(&command.roles).any(is_what_if);
+    match entry_of(command, &program) {
+        _ if is_rehearsal && !command.is_function => effects.is(Category::Unknown),
         Some(entry) => entry.apply(Args::parse(command, &program, entry.tool.syntax), effects),
         None if command.is_function => {}
         None => tools::unlisted(&Args::parse(command, &program, Syntax::PLAIN), effects),
     }
 }
 
+fn is_what_if((word, role): (&Word, &Role)) -> bool {
+    *role == Role::Switch && word.text == "-WhatIf"
+}
+
 /// The options that make no difference to what a command does, as its program's table reads them.
 pub fn significant_args<'a>(command: &'a Command, program: &'a str) -> Args<'a> {
-    let tool = find(program).map(|entry| entry.tool);
+    let tool = entry_of(command, program).map(|entry| entry.tool);
     let all = Args::parse(command, program, tool.map_or(Syntax::PLAIN, |tool| tool.syntax));
     let cosmetic = tool.map_or("", |tool| tool.cosmetic);
     let mut args = all.clone();
@@ -136,6 +149,9 @@ impl Entry {
         let words = &args.command.words;
         if words.len() == 2 && matches!(words[1].text.as_str(), "--version" | "-version" | "--help") {
             return true;
+        }
+        if args.ignores_case() {
+            return args.has("-?");
         }
         let is_help = |option: &&Opt| option.value.is_none() && matches!(option.name, "help" | "h");
         let Some(help) = args.options.iter().find(is_help) else {

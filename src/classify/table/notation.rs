@@ -81,6 +81,12 @@ impl Tool {
         self
     }
 
+    /// `/name` and `/name:value` are options, and case makes no difference. The rows write them with a dash.
+    pub const fn slashes(mut self) -> Self {
+        self.syntax.slashes = true;
+        self
+    }
+
     /// These options, like `--dry-run`, make a harmful row harmless.
     pub const fn dry_run(mut self, options: &'static str) -> Self {
         self.dry_run = options;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{find, program_name};
+use super::{entry_of, program_name};
 use crate::classify::args::{Args, Syntax};
 use crate::files::wildcard;
 use crate::shell::Command;
@@ -46,7 +46,7 @@ impl Pattern {
     /// Whether `command` fits, its options being read as its program's table says.
     pub fn fits(&self, command: &Command) -> bool {
         let program = program_name(command);
-        let syntax = find(&program).map_or(Syntax::PLAIN, |entry| entry.tool.syntax);
+        let syntax = entry_of(command, &program).map_or(Syntax::PLAIN, |entry| entry.tool.syntax);
         let args = Args::parse(command, &program, syntax);
         first_operands(&args).any(|first| self.consumes(&args, first).is_some())
     }
@@ -66,6 +66,7 @@ impl Pattern {
                             .iter()
                             .any(|choice| choice == text || (choice.contains('*') && wildcard::matches(choice, text)))
                     };
+                    let fits = |text: &str| fits(text) || (args.ignores_case() && fits(&text.to_lowercase()));
                     let reach = if std::mem::take(&mut skips) { usize::MAX } else { 1 };
                     next += 1 + args.operands().skip(next).take(reach).position(|word| fits(&word.text))?;
                 }

@@ -25,8 +25,6 @@ pub const TOOLS: &[Tool] = &[
     tool("builtin", &[hook("", builtin)]).options_first(),
     tool("sh bash zsh dash ksh ash mksh fish csh tcsh", &[hook("", shell)])
         .options_first().values("-o -O --rcfile --init-file"),
-    tool("pwsh powershell cmd", &[hook("", |_, effects| effects.is_opaque("runs a shell that Belay cannot read"))])
-        .no_options(),
 ];
 
 fn echo(args: &Args, effects: &mut Effects) {
@@ -65,7 +63,7 @@ fn printf(args: &Args, effects: &mut Effects) {
     }
 }
 
-fn pwd(args: &Args, effects: &mut Effects) {
+pub fn pwd(args: &Args, effects: &mut Effects) {
     if let [folder] = &*args.command.folders
         && let Some(path) = folder.path()
     {

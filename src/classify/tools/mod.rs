@@ -5,15 +5,18 @@
 mod archives;
 mod builtins;
 mod cloud;
+mod cmdlets;
 mod compiled;
 mod containers;
 mod databases;
+mod dotnet;
 mod files;
 mod find;
 mod forges;
 mod git;
 mod hosting;
 mod infrastructure;
+mod items;
 mod migrations;
 mod network;
 mod node;
@@ -21,29 +24,34 @@ mod packages;
 mod php;
 mod python;
 mod ruby;
+mod shells;
 mod system;
 mod text;
+mod windows;
 mod wrappers;
 
 use super::args::Args;
 use super::effects::{Access, Effects};
 use super::table::Tool;
 use super::{Category, tasks};
-use crate::shell::{Nested, Stream};
+use crate::shell::{Dialect, Nested, Stream};
 
 pub const FAMILIES: &[&[Tool]] = &[
     archives::TOOLS,
     builtins::TOOLS,
     cloud::TOOLS,
+    cmdlets::TOOLS,
     compiled::TOOLS,
     containers::TOOLS,
     databases::TOOLS,
+    dotnet::TOOLS,
     files::TOOLS,
     find::TOOLS,
     forges::TOOLS,
     git::TOOLS,
     hosting::TOOLS,
     infrastructure::TOOLS,
+    items::TOOLS,
     migrations::TOOLS,
     network::TOOLS,
     node::TOOLS,
@@ -51,8 +59,10 @@ pub const FAMILIES: &[&[Tool]] = &[
     php::TOOLS,
     python::TOOLS,
     ruby::TOOLS,
+    shells::TOOLS,
     system::TOOLS,
     text::TOOLS,
+    windows::TOOLS,
     wrappers::TOOLS,
 ];
 
@@ -72,11 +82,22 @@ mod prelude {
 
 /// A program that no table knows may read or change any file that it is handed.
 pub fn unlisted(args: &Args, effects: &mut Effects) {
+    if !args.command.roles.is_empty() {
+        return cmdlets::unlisted(args, effects);
+    } else if args.program.starts_with('[') && args.program.contains("]::") {
+        return dotnet::unlisted(args, effects);
+    }
     effects.is(Category::Unknown);
     if let Stream::Text(text) = effects.content(args.command, &args.command.words[0])
         && text.text.lines().next().is_some_and(|first| !first.starts_with("#!") || first.contains("sh"))
     {
-        effects.runs_input(&Stream::Text(text), Nested::script);
+        let name = args.command.words[0].text.to_ascii_lowercase();
+        let dialect = match name.rsplit('.').next() {
+            Some("ps1") => Dialect::PowerShell,
+            Some("bat" | "cmd") => Dialect::Cmd,
+            _ => Dialect::Bash,
+        };
+        effects.runs_input(&Stream::Text(text), |code| Nested { dialect, ..Nested::script(code) });
     }
     // What a package's program calls `deploy` or `db:migrate` is just that.
     let verb = args.text(0);

@@ -7,6 +7,7 @@ use crate::classify::tasks;
 pub const TOOLS: &[Tool] = &[
     tool("apt apt-get aptitude dnf yum microdnf zypper apk brew port snap flatpak choco winget scoop pkg", &[
         destructive("remove|purge|erase \\*", "removes every package from the system"),
+        deploy("push", PUBLISHES),
         install("install|reinstall|add|in|upgrade|dist-upgrade|full-upgrade|update|remove|uninstall|purge|autoremove|del|erase|build-dep|tap|bundle"),
         read("list|show|info|policy|depends|deps|--prefix|leaves"), read("--prefix"),
         network("search|outdated|download"),

@@ -2,11 +2,11 @@
 
 use super::prelude::*;
 
-const ERASES_DISK: &str = "erases a disk or a partition";
-const REPARTITIONS: &str = "rewrites a partition table";
-const DELETES_VOLUME: &str = "deletes a storage volume with its data";
-const STOPS_MACHINE: &str = "shuts the machine down or restarts it";
-const FLUSHES_FIREWALL: &str = "drops the firewall's rules";
+pub const ERASES_DISK: &str = "erases a disk or a partition";
+pub const REPARTITIONS: &str = "rewrites a partition table";
+pub const DELETES_VOLUME: &str = "deletes a storage volume with its data";
+pub const STOPS_MACHINE: &str = "shuts the machine down or restarts it";
+pub const FLUSHES_FIREWALL: &str = "drops the firewall's rules";
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[

@@ -78,8 +78,7 @@ impl Policy {
         let file = call.file(&self.setup.places);
         match (tool, file) {
             ("bash", _) if standing.is_confined => None,
-            ("bash", _) => shell::breach(call, &snapshot.rulebook.site, &secrets),
-            ("powershell", _) => Some(Breach::Change("A restricted session cannot run PowerShell.".to_owned())),
+            ("bash" | "powershell", _) => shell::breach(call, &snapshot.rulebook.site, &secrets),
             ("edit" | "write", file) if !file.as_ref().is_some_and(|file| self.is_plan_file(&file.real)) => {
                 Some(Breach::Change(format!(
                     "`{}` would change a file that is not a plan. Only Markdown files in .pi/plans may change.",

@@ -8,6 +8,7 @@ use crate::classify::{self, Finding, Site, program_name};
 use crate::files::{Spot, git};
 use crate::policy::ruling::shorten;
 use crate::policy::{Call, Secrets};
+use crate::shell::Dialect;
 
 /// Programs that search the working directory when they are given no file.
 const SEARCHERS: &[&str] = &["rg", "ag", "ack", "rgrep", "ugrep"];
@@ -22,8 +23,8 @@ pub fn breach(call: &Call, site: &Site, secrets: &Secrets) -> Option<Breach> {
             shorten(text)
         ))
     };
-    let Some(text) = call.command.as_ref().filter(|_| !call.is_too_long) else { return Some(not_a_read("bash")) };
-    let analysis = classify::analyse(text, site, &Budget::full());
+    let Some(text) = call.command.as_ref().filter(|_| !call.is_too_long) else { return Some(not_a_read(&call.tool)) };
+    let analysis = classify::analyse(text, call.dialect().unwrap_or_default(), site, &Budget::full());
     if !analysis.unreadable.is_empty() {
         return Some(not_a_read(text));
     }
@@ -56,10 +57,16 @@ impl Search<'_> {
         if finding.touches.iter().any(|touch| touch.is_secret) || spots.any(|spot| self.reaches_secret(spot)) {
             return true;
         }
+        // To Windows, a wildcard also matches names that start with a dot.
+        let mut wildcards = finding.touches.iter().flat_map(|touch| &touch.real).filter(|spot| !spot.wild.is_empty());
+        if finding.command.dialect != Dialect::Bash && wildcards.any(|spot| self.matches_secret(spot)) {
+            return true;
+        }
         let Some((_, arguments)) = words.split_first() else { return false };
         let mut folders = finding.command.folders.iter();
         match &*program_name(&finding.command) {
-            "printenv" => true,
+            "printenv" | "[environment]::getenvironmentvariables" => true,
+            "get-childitem" | "get-item" | "get-content" => arguments.iter().any(|word| lists_variables(word)),
             "env" | "set" | "export" | "declare" => arguments.iter().all(|word| word.starts_with('-')),
             "git" => folders.any(|folder| folder.path().is_none_or(|folder| self.git_shows_secret(arguments, folder))),
             program => {
@@ -91,6 +98,14 @@ impl Search<'_> {
         !is_clean
     }
 
+    fn matches_secret(&self, spot: &Spot) -> bool {
+        let is_match = |file: &PathBuf| {
+            let depth = file.strip_prefix(&spot.base).map_or(0, |rest| rest.iter().count());
+            depth == spot.wild.len() && spot.contains(file)
+        };
+        self.secrets.under(&spot.base).is_none_or(|found| found.iter().any(is_match))
+    }
+
     fn git_shows_secret(&self, arguments: &[&str], folder: &Path) -> bool {
         let asks_for_content = |word: &&str| {
             ["--patch", "--unified", "--verbose", "--word-diff", "--cc"].iter().any(|flag| word.starts_with(flag))
@@ -114,6 +129,12 @@ impl Search<'_> {
             .under(tree)
             .is_none_or(|found| found.into_iter().any(|file| sees_untracked || git::tracks(tree, &Spot::exact(file))))
     }
+}
+
+/// `Env:`, or a wildcard in that drive.
+fn lists_variables(path: &str) -> bool {
+    let name = path.get(..4).filter(|drive| drive.eq_ignore_ascii_case("env:")).map(|_| path[4..].trim_matches('/'));
+    name.is_some_and(|name| name.is_empty() || name.contains(['*', '?', '[']))
 }
 
 fn asks_to_recurse(word: &str) -> bool {

@@ -27,9 +27,9 @@ pub fn judge(book: &Rulebook, call: &Call, is_known: &dyn Fn(&Path) -> bool, bud
         let unchecked: Vec<_> = judge.rules.extract_if(.., |rule| rule.regex.is_some()).collect();
         unchecked.into_iter().take(1).for_each(|rule| judge.over_budget(rule));
     }
-    match call.tool.as_str() {
-        "bash" | "powershell" => judge.shell_call(),
-        _ => judge.file_call(is_known),
+    match call.dialect() {
+        Some(dialect) => judge.shell_call(dialect),
+        None => judge.file_call(is_known),
     }
     let mut ruling = judge.ruling;
     if ruling.categories.only_reads() {

@@ -7,10 +7,12 @@ use crate::policy::rule::Rule;
 use crate::policy::ruling::{Judged, shorten};
 use crate::policy::settings::Ground;
 use crate::policy::{Action, Decision};
-use crate::shell::Span;
+use crate::shell::{Dialect, Span};
 
 const OPAQUE_ADVICE: &str = "Write the command out plainly, or put the code in a script file and run that.";
 const REDIRECT_ADVICE: &str = "Use the write or edit tool. Output may go to /dev/null or to a file under /tmp.";
+const WINDOWS_REDIRECT_ADVICE: &str =
+    "Use the write or edit tool. Output may go to $null or to a file under $env:TEMP.";
 /// Past this many, further commands are still counted, but no longer put into words.
 const MAX_DECISIONS: usize = 256;
 
@@ -25,14 +27,12 @@ struct Subject<'f> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn shell_call(&mut self) {
+    pub(super) fn shell_call(&mut self, dialect: Dialect) {
         let call = self.call;
         let text = call.command.as_deref().unwrap_or_default();
-        let unreadable = |why| Analysis { findings: Vec::new(), unreadable: vec![(0..text.len(), why)] };
-        let analysis = match call.tool.as_str() {
-            _ if call.command.is_none() => unreadable("has no command in it"),
-            "bash" => classify::analyse(text, &self.book.site, self.budget),
-            _ => unreadable("is PowerShell, which Belay cannot read"),
+        let analysis = match call.command {
+            Some(_) => classify::analyse(text, dialect, &self.book.site, self.budget),
+            None => Analysis { findings: Vec::new(), unreadable: vec![(0..0, "has no command in it")] },
         };
         let candidates = self.candidates(text);
         let mut allowing: Vec<Option<&Rule>> = Vec::with_capacity(analysis.findings.len());
@@ -259,7 +259,7 @@ impl<'a> Judge<'a> {
         {
             self.about(subject, &book.redirect, Some(touch), |text, blank| Decision {
                 what: format!("`{text}` writes {} through the shell.", touch.word.text),
-                advice: REDIRECT_ADVICE,
+                advice: if command.dialect == Dialect::Bash { REDIRECT_ADVICE } else { WINDOWS_REDIRECT_ADVICE },
                 ..blank
             });
         }
@@ -288,7 +288,9 @@ impl<'a> Judge<'a> {
             let typed =
                 || judge.call.command.as_deref().and_then(|text| text.get(span.clone())).unwrap_or_default().to_owned();
             let is_as_typed = finding.command.parent.is_none()
-                && (finding.command.words.is_empty() || touch.is_some_and(|touch| touch.access == Access::Redirect));
+                && (finding.command.words.first().is_none_or(|name| {
+                    name.text.starts_with(['[', '.']) && finding.command.dialect == Dialect::PowerShell
+                }) || touch.is_some_and(|touch| touch.access == Access::Redirect));
             let text = shorten(&if is_as_typed { typed() } else { finding.text() });
             // A question that stands for the ones left out cannot have been answered before.
             let identity =

@@ -1,5 +1,7 @@
-//! Following a script as bash would, on a stack of tasks.
+//! Following a script as its shell would, on a stack of tasks.
 
+mod elements;
+mod expressions;
 mod repeats;
 mod stages;
 
@@ -11,14 +13,14 @@ use typed_arena::Arena;
 use super::expand::Outputs;
 use super::script::{BlockId, Link, Script, Stage};
 use super::state::{ARGUMENTS, Start, State};
-use super::{Command, Nested, Span, Stream, Visitor, Word, parse};
+use super::{Command, Dialect, Nested, Span, Stream, Visitor, Word, parse};
 use crate::budget::{Budget, Limit, MAX_DEPTH};
 use crate::files::Spot;
 
 /// Shows `visitor` every simple command that `text` would run. It stops early if `budget` runs out.
-pub fn walk(text: &str, start: Start, budget: &Budget, visitor: &mut dyn Visitor) {
+pub fn walk(text: &str, dialect: Dialect, start: Start, budget: &Budget, visitor: &mut dyn Visitor) {
     let scripts = Arena::new();
-    let Some(script) = parse(text.to_owned(), 0, budget) else { return };
+    let Some(script) = parse(text.to_owned(), dialect, 0, budget) else { return };
     let mut walk = Walk {
         scripts: &scripts,
         start,
@@ -89,6 +91,10 @@ enum Task<'a> {
     Restore(State),
     /// Starts a loop's next round.
     Round(Context<'a>, Round<'a>),
+    /// Runs a script block for each of these items.
+    Each(Context<'a>, BlockId, Vec<Word>),
+    /// Goes on after a script block, with the `$_` and the output from before it.
+    Resume(Option<Vec<Word>>, Stream),
     /// Runs a function.
     Call(usize, Context<'a>, Option<Vec<Word>>),
     /// Leaves a function.
@@ -146,12 +152,20 @@ impl<'a> Walk<'a> {
             Task::Stage(context, stage) => self.stage(context, stage),
             Task::Substitute(context, block) => {
                 self.tasks.push(Task::Capture(context.script, block));
-                self.enter_subshell(Context { forked: true, ..context }, block);
+                match context.script.dialect {
+                    Dialect::PowerShell => self.enter(Context { forked: true, ..context.deeper() }, block),
+                    _ => self.enter_subshell(Context { forked: true, ..context }, block),
+                }
             }
             Task::Capture(script, block) => drop(self.outputs.insert((script, block), self.output.clone())),
             Task::Nested(context, outer, nested) => self.nested(context, &outer, nested),
             Task::Restore(state) => self.state = state,
             Task::Round(context, round) => self.round(context, round),
+            Task::Each(context, block, items) => self.each(context, block, items),
+            Task::Resume(item, output) => {
+                self.state.set(elements::ITEM, item);
+                self.output = output;
+            }
             Task::Call(function, caller, arguments) => self.call(function, caller, arguments),
             Task::Return(function, before) => {
                 self.functions[function].running = false;
@@ -208,7 +222,10 @@ impl<'a> Walk<'a> {
         }
         if stage.link == Link::Pipe || stages.get(index + 1).is_some_and(|next| next.link == Link::Pipe) {
             inner.forked = true;
-            self.tasks.push(Task::Restore(self.state.clone()));
+            // PowerShell runs a whole pipeline in one process.
+            if inner.script.dialect != Dialect::PowerShell {
+                self.tasks.push(Task::Restore(self.state.clone()));
+            }
         }
         let substitutions = stage.substitutions.iter().rev().map(|&block| Task::Substitute(inner.clone(), block));
         self.tasks.extend(std::iter::once(Task::Stage(inner.clone(), stage)).chain(substitutions));

@@ -3,7 +3,7 @@
 use super::{Context, Task, Walk};
 use crate::shell::script::{BlockId, Spelling};
 use crate::shell::state::{ARGUMENTS, State};
-use crate::shell::{Origin, Stream, Word};
+use crate::shell::{Dialect, Origin, Stream, Word};
 
 /// How many rounds of `for` loops are followed one by one. Later loops are followed for all their items at once.
 const MAX_UNROLLED: usize = 128;
@@ -63,8 +63,21 @@ impl<'a> Walk<'a> {
         each: Option<&'a (String, Vec<Spelling>)>,
         body: BlockId,
     ) {
-        let mut items = each.map(|(_, items)| self.words(&context, items)).unwrap_or_default();
-        let variable = each.map(|(variable, _)| variable.as_str());
+        let items = each.map(|(variable, items)| match context.script.dialect {
+            Dialect::PowerShell => self.state.get(variable).map(|items| items.to_vec()).unwrap_or_default(),
+            _ => self.words(&context, items),
+        });
+        self.repeat(context, each.map(|(variable, _)| variable.as_str()), items.unwrap_or_default(), body);
+    }
+
+    /// Runs `body` with each of `items` in `variable`.
+    pub(super) fn repeat(
+        &mut self,
+        context: Context<'a>,
+        variable: Option<&'a str>,
+        mut items: Vec<Word>,
+        body: BlockId,
+    ) {
         let repeats =
             items.is_empty() || !items.iter().all(Word::is_literal) || self.unrolled + items.len() > MAX_UNROLLED;
         if !repeats {
@@ -72,7 +85,7 @@ impl<'a> Walk<'a> {
             items.reverse();
         } else if let Some(variable) = variable.filter(|_| items.len() != 1 || items[0].origin != Origin::Wildcard) {
             let patterns = items.iter().flat_map(Word::patterns).collect();
-            items = vec![Word::like(format!("${variable}"), Origin::Supplied, patterns)];
+            items = vec![Word::like(format!("${}", variable.trim_start_matches('$')), Origin::Supplied, patterns)];
         }
         let round = Round { body, variable, items, repeats, known: self.state.clone(), began: None };
         self.tasks.push(Task::Round(context, round));

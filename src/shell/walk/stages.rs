@@ -6,7 +6,9 @@ use super::{Context, Task, Walk};
 use crate::budget::{Limit, MAX_DEPTH};
 use crate::shell::expand::Expander;
 use crate::shell::script::{Assigned, Assignment, Body, RedirectKind, Spelling, Stage};
-use crate::shell::{Code, Command, Nested, Origin, Redirection, Span, Stream, Word, builtins, parse};
+use crate::shell::{
+    Code, Command, Dialect, Nested, Origin, Redirection, Span, Stream, Word, builtins, parse, powershell,
+};
 
 impl<'a> Walk<'a> {
     fn expander<'e>(&'e self, context: &Context<'a>) -> Expander<'e> {
@@ -41,6 +43,7 @@ impl<'a> Walk<'a> {
             Body::Subshell(block) => self.enter_subshell(context, *block),
             Body::Loop { each, body } => self.start_loop(context, each.as_ref(), *body),
             Body::Function { name, body } => self.define(context, name, *body),
+            Body::Element(element) => self.element(context, stage, element),
             Body::Test | Body::Simple { .. } => {}
         }
     }
@@ -87,7 +90,7 @@ impl<'a> Walk<'a> {
         assigned
     }
 
-    fn command(&self, context: &Context<'a>, span: &Span, words: Vec<Word>) -> Command {
+    pub(super) fn command(&self, context: &Context<'a>, span: &Span, words: Vec<Word>) -> Command {
         // A name in capitals may have been exported before the script began.
         let is_capitals = |name: &str| name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
         let exported = self.state.variables.iter().filter(|(name, variable)| variable.exported || is_capitals(name));
@@ -99,6 +102,8 @@ impl<'a> Walk<'a> {
         self.budget.spend(size_of::<Command>() + exported.iter().map(|(_, value)| value.size()).sum::<usize>());
         Command {
             words,
+            roles: Vec::new(),
+            dialect: Dialect::Bash,
             assignments: Vec::new(),
             exported,
             redirections: Vec::new(),
@@ -114,12 +119,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn dispatch(&mut self, context: &Context<'a>, mut command: Command) {
+    pub(super) fn dispatch(&mut self, context: &Context<'a>, mut command: Command) {
         let name = command.words.first().map_or("", |name| name.text.as_str());
+        let is_bash = command.dialect == Dialect::Bash;
+        let is_named = |defined: &str| if is_bash { defined == name } else { defined.eq_ignore_ascii_case(name) };
         // Which definition is in force may depend on a condition, so each of them is followed.
-        for (index, function) in self.functions.iter().enumerate().filter(|(_, function)| function.name == name) {
+        for (index, function) in self.functions.iter().enumerate().filter(|(_, function)| is_named(function.name)) {
             command.is_function = true;
-            command.forks_itself |= function.running && context.forked && command.words.len() == 1;
+            command.forks_itself |= is_bash && function.running && context.forked && command.words.len() == 1;
             if !function.running {
                 self.tasks.push(Task::Call(index, context.clone(), Some(command.words[1..].to_vec())));
             }
@@ -127,7 +134,8 @@ impl<'a> Walk<'a> {
         if matches!(name, "break" | "continue" | "return") {
             self.leave_early();
         }
-        builtins::apply(&command, &mut self.state, &mut self.made_folders, self.start);
+        let apply = if is_bash { builtins::apply } else { powershell::builtins::apply };
+        apply(&command, &mut self.state, &mut self.made_folders, self.start);
         let outer = Rc::new(command);
         let sequel = self.visitor.command(Rc::clone(&outer));
         let inner = Context { span: Some(outer.span.clone()), parent: Some(self.commands), ..context.deeper() };
@@ -161,7 +169,10 @@ impl<'a> Walk<'a> {
                 }
                 self.budget.spend(words.iter().map(Word::size).sum());
                 let command = self.command(&context, &outer.span, words);
-                self.dispatch(&context, Command { assignments: nested.assignments, ..command });
+                self.dispatch(
+                    &context,
+                    Command { assignments: nested.assignments, dialect: nested.dialect, ..command },
+                );
             }
             Code::Script(code) => {
                 // Text with a placeholder in it is still the text that was typed.
@@ -172,7 +183,7 @@ impl<'a> Walk<'a> {
                 } else if code.is_computed() {
                     self.visitor.unreadable(outer.span.clone(), "hands a shell code that is computed");
                 }
-                if let Some(script) = parse(code.text, context.depth, self.budget) {
+                if let Some(script) = parse(code.text, nested.dialect, context.depth, self.budget) {
                     self.enter_script(Context { script: self.scripts.alloc(script), ..context });
                 }
             }
