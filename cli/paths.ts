@@ -1,10 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-
-/** The folder of this copy of Belay. */
-export const ownRoot = (): string => dirname(fileURLToPath(import.meta.resolve("pi-belay")));
 
 /** The value of `--cwd`, as an absolute path. */
 export function folderFrom(given: string): string {

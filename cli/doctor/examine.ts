@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Description } from "#native";
+import { packageFile } from "../../extension/host/package-files.js";
 import { messageOf } from "../../extension/host/text.js";
-import { ownRoot } from "../paths.js";
 import { clashes } from "./clashes.js";
 import { type Finding, firstLine, ok, type Place, problem } from "./finding.js";
 import { manifestAround, readConfiguration } from "./settings.js";
@@ -11,8 +11,9 @@ export type Report = Array<Finding & { topic: string }>;
 
 /** Looks at everything. What needs the addon is imported only once that has loaded. */
 export async function examine(place: Place): Promise<Report> {
-	const own = manifestAround(ownRoot());
-	if (!own) throw new Error(`${ownRoot()} has no readable package.json`);
+	const root = dirname(packageFile("package.json"));
+	const own = manifestAround(root);
+	if (!own) throw new Error(`${root} has no readable package.json`);
 	const isCheckout = existsSync(join(own.root, "Cargo.lock")) && !own.root.includes("node_modules");
 	const repair = isCheckout ? `Run \`npm run build\` in ${own.root}.` : "Install pi-belay again.";
 	const about = `Belay ${own.version} for ${process.platform} ${process.arch}, on Node ${process.versions.node}`;
@@ -22,9 +23,11 @@ export async function examine(place: Place): Promise<Report> {
 		const { loadPolicy } = await import("#native");
 		description = await (await loadPolicy({ cwd, agentDir, policyFile, trusted })).describe();
 	} catch (error) {
-		const message = `${about}, cannot load its addon, so little else can be checked: ${firstLine(messageOf(error))}`;
+		const message = `${about}, cannot load its addon, so little else can be checked.`;
+		const hasOwnRemedy = Object(error).code === "BELAY_NO_ADDON";
+		const remedy = hasOwnRemedy ? messageOf(error) : `${firstLine(messageOf(error))}. ${repair}`;
 		return gather({
-			addon: () => problem("cannot-load", message, repair),
+			addon: () => problem("cannot-load", message, remedy),
 			clashes: () => clashes(readConfiguration(place, undefined).entries),
 		});
 	}

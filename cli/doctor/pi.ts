@@ -34,7 +34,8 @@ export async function askPi({ cwd, approve }: Place): Promise<Answers | undefine
 		return { stdout, stderr };
 	};
 	const trust = approve ? ["--approve"] : [];
-	const [version, help, list] = await Promise.all([ask("--version"), ask("--help", ...trust), ask("list", ...trust)]);
+	// In turn, since a Pi that finds its settings locked goes on without them.
+	const [version, help, list] = [await ask("--version"), await ask("--help", ...trust), await ask("list", ...trust)];
 	return {
 		program,
 		version: version.stdout.trim(),

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { loadPolicy, Tracker } from "#native";
-import { ownRoot } from "../paths.js";
+import { packageFile } from "../../extension/host/package-files.js";
 
 const MAX_DEPTH = 4;
 const MAX_FOLDERS = 2000;
@@ -36,7 +36,7 @@ export interface Survey {
 export const NOTHING: Survey = { profiles: [], paths: [], checks: [], managers: new Map() };
 
 export async function survey(cwd: string): Promise<Survey> {
-	const folder = join(ownRoot(), "profiles");
+	const folder = packageFile("profiles");
 	const known: Profile[] = readdirSync(folder).map((file) => JSON.parse(readFileSync(join(folder, file), "utf8")));
 	const paths = pathsIn(cwd, new Set(known.flatMap(({ outputs, caches }) => [...outputs, ...caches])));
 	const managers: Survey["managers"] = new Map();
