@@ -44,11 +44,11 @@ test("each of the project's files that the docs name is there", () => {
 });
 
 test("every key and value of the policy's schema is documented", () => {
-	/** Whether one page has the whole key, or has its group and then the rest of it. */
+	/** Whether one page has the whole key, or has a table of its group's keys and then the rest of it. */
 	const isDocumented = (key) =>
-		PAGES.some(({ spans, blocks }) => {
+		PAGES.some(({ spans, rows }) => {
 			const [group, ...rest] = key.split(".");
-			const hasGroup = spans.includes(group) || blocks.some(({ code }) => code.includes(`"${group}":`));
+			const hasGroup = rows.some(([head]) => [`Key of \`${group}\``, `\`${group}\` key`].includes(head));
 			const isNamed = (name) => spans.some((span) => span === name || span.startsWith(`${name}.`));
 			return isNamed(key) || (hasGroup && rest.some((_, from) => isNamed(rest.slice(from).join("."))));
 		});

@@ -1,7 +1,9 @@
 // Each way in which Pi can have Belay, or only seem to. Real Pi shows what happens, and the doctor must agree.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { doctor, execute, PATH } from "./support/cli.mjs";
@@ -57,7 +59,7 @@ async function machine(t) {
 				cpSync(join(ROOT, file), project.path(`${name}/${file}`), { recursive: true });
 			}
 			cpSync(join(ROOT, "native"), project.path(`${name}/native`), { recursive: true });
-			const { dependencies, optionalDependencies, scripts, ...rest } = MANIFEST;
+			const { dependencies, devDependencies, optionalDependencies, scripts, ...rest } = MANIFEST;
 			project.write(`${name}/package.json`, { ...rest, ...fields });
 			return project.path(name);
 		},
@@ -107,6 +109,24 @@ describe("whether Pi loads Belay", { concurrency: 2 }, () => {
 			await pc.follow((await pc.expect(inPi, ["problem tarball"])).on("loading")[0]);
 		});
 	}
+
+	test("a git repository loads over HTTP until its clone is lost, and never from a file URL", async (t) => {
+		const pc = await machine(t);
+		await pc.shell(`cd ${pc.copy("~/copy")} && git init -q && git add . &&
+			git -c user.name=test -c user.email=test@example.com commit -qm Start &&
+			git clone -q --bare . ~/served/team/belay.git && git -C ~/served/team/belay.git update-server-info`);
+		await pc.shell(`pi install file://${pc.path("~/served/team/belay.git")}`);
+		const [{ remedy }] = (await pc.expect("no start", ["problem no-package"])).on("loading");
+		const server = createServer((request, response) => {
+			const file = pc.path(`~/served${request.url.split("?")[0]}`);
+			response.writeHead(existsSync(file) ? 200 : 404).end(existsSync(file) ? readFileSync(file) : "");
+		});
+		await once(server.listen(0, "127.0.0.1"), "listening");
+		t.after(() => server.close());
+		await pc.follow({ remedy: `${remedy} \`pi install http://127.0.0.1:${server.address().port}/team/belay.git\`` });
+		rmSync(pc.path("~/.pi/agent/git"), { recursive: true });
+		await pc.expect("unguarded", ["problem absent"]);
+	});
 
 	test("an extension that is switched off", async (t) => {
 		const pc = await machine(t);

@@ -70,6 +70,7 @@ async function exported() {
 
 async function commandLine() {
 	const project = scratch({ ".pi/minimax-policy.json": { nope: 1 } });
+	assert.equal((await belay(project, ["--version"])).stdout, `${MANIFEST.version}\n`);
 	const facts = [];
 	for (const command of (await belay(project, ["--help"])).stdout.match(/(?<=^ {2})\w+/gm)) {
 		const { stdout } = await belay(project, [command, "--help"]);

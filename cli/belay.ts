@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import { messageOf, printable } from "../extension/host/text.js";
 
 /** The exit code of a mistake in the arguments, or of a failure. No verdict has it. */
@@ -11,7 +12,7 @@ Commands:
   doctor  Find out whether Pi loads Belay, and what is amiss
   init    Write a commented policy for this project
 
-Run "belay <command> --help" for a command's options.`;
+Run "belay <command> --help" for a command's options, and "belay --version" for the version.`;
 
 interface Subcommand {
 	/** Gives the exit code. */
@@ -27,6 +28,10 @@ const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
 async function main([name = "", ...args]: string[]): Promise<number> {
 	const load = SUBCOMMANDS.get(name);
 	if (load) return (await load()).main(args);
+	if (name === "--version") {
+		console.log(createRequire(import.meta.url)("../../package.json").version);
+		return 0;
+	}
 	if (!["--help", "-h", "help"].includes(name)) throw new Error(name ? `no command "${name}"\n\n${USAGE}` : USAGE);
 	console.log(USAGE);
 	return 0;

@@ -82,6 +82,10 @@ async function whyNot(copy: Entry, pi: Answers): Promise<Finding> {
 	const missing = manifest?.extensions.find((file) => !existsSync(join(manifest.root, file)));
 	if (missing) return silent("no-entry", `its entry file ${missing} is missing`, reinstall(copy));
 	const error = pi.errors.find((it) => it.includes(path));
+	if (error && !manifest) {
+		const remedy = `${removal(copy)}, and install Belay from npm, a git URL over HTTP or SSH, or a built checkout.`;
+		return problem("no-package", `Pi cannot start: ${path} is no package, so it takes it for an extension.`, remedy);
+	}
 	if (error) return problem("pi-fails", `Pi cannot start. ${error}`, reinstall(copy));
 	if (copy.isFiltered) {
 		return silent("disabled", "its extension is switched off there", "Switch it on with `pi config`.");
