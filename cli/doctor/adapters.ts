@@ -14,7 +14,7 @@ export async function sage(policy: Description, { cwd }: Place): Promise<Finding
 	const { SAGE_BIN, SAGE_SECURITY_HOOKS } = process.env;
 	const slips: Finding[] = [];
 	const { scans, captures, profile } = readSettings((slip) => slips.push(warning("bad-switch", slip, "Set it so.")));
-	const program = await locate(SAGE_BIN || "sage");
+	const program = locate(SAGE_BIN || "sage");
 	if (!program) {
 		if (!SAGE_BIN && !(SAGE_SECURITY_HOOKS && scans)) return [off("absent", "Not installed.")];
 		const message = `${SAGE_BIN ? "SAGE_BIN" : "SAGE_SECURITY_HOOKS"} is set, but there is no program ${SAGE_BIN || "sage"}`;
@@ -33,12 +33,12 @@ export async function sage(policy: Description, { cwd }: Place): Promise<Finding
 	return [ok("found", `${program}, with scanning ${state(scans)} and capture ${state(captures)}.`), ...slips];
 }
 
-export async function trail(policy: Description, { cwd }: Place): Promise<Finding> {
+export function trail(policy: Description, { cwd }: Place): Finding {
 	const switched = switchedOff(policy, "trail");
 	if (switched) return switched;
 	const install = findTrail(process.env, policy.trusted ? cwd : undefined);
 	if (install) return ok("found", `${install.name} ${install.version ?? "of an unknown version"}, in ${install.root}.`);
-	const program = await locate("trail");
+	const program = locate("trail");
 	if (!program) return off("absent", "Not installed.");
 	const message = `${program} leads to no package with Trail's formatter, so it is not used.`;
 	return warning("unusable", message, "If you mean to use Trail, run `npm install -g @trailhq/trail-code`.");

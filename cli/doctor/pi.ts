@@ -22,7 +22,7 @@ export interface Answers {
  * shows what really loads without starting a session. Offline, Pi installs nothing.
  */
 export async function askPi({ cwd, approve }: Place): Promise<Answers | undefined> {
-	const program = (process.platform === "win32" && (await locate("pi.cmd"))) || (await locate("pi"));
+	const program = (process.platform === "win32" && locate("pi.cmd")) || locate("pi");
 	if (!program) return undefined;
 	const ask = async (...args: string[]) => {
 		const env = { ...process.env, PI_OFFLINE: "1" };
