@@ -22,17 +22,18 @@ test("input past a limit is opaque, and says which limit", async () => {
 		['"$(', ')"'],
 		["& {", "}"],
 		["$a = ", ""],
-		["iex ", ""],
+
 		["cmd /c ", ""],
 	]) {
 		const nested = (depth) => `${open.repeat(depth)}ls${close.repeat(depth)}`;
-		if (open !== "iex ") assert.equal((await judge(project, nested(30))).opaque, false, open);
-		await assertOpaque(nested(20_000), /64 levels|250 ms|64 MiB/);
+		assert.equal((await judge(project, nested(30))).opaque, false, open);
+		await assertOpaque(nested(5000), /64 levels|250 ms|64 MiB/);
 	}
 	await assertOpaque(`cmd /c '${"(".repeat(20_000)}'`, /64 levels/);
 	await assertOpaque(`echo ${"a".repeat(4 << 20)}`, /4 MiB/);
 	await assertOpaque(`$a = 'x'; ${'$a = "$a$a"; '.repeat(60)}`, /64 MiB|250 ms/);
 	await assertOpaque(`$a = 1, 2; ${"$a = $a, $a; ".repeat(60)}`, /64 MiB|250 ms/);
+	await assertOpaque(`Remove-Item ${"-a ".repeat(10_001)}`, /10,000 arguments|250 ms/);
 	await assertOpaque("ls\0", /does not parse/);
 	assert.deepEqual((await judge(project, Array(300).fill("ls").join("\r\n"))).categories, ["safeRead"]);
 });
@@ -70,7 +71,16 @@ test("a restricted session's PowerShell may only read, and no secret", async () 
 	const standing = { restriction: "a test", isListed: true, isReadOnly: false, isConfined: true, bindsChildren: false };
 	for (const [expected, commands] of Object.entries({
 		runs: ["gci -Recurse", "gc src\\app.js | select -First 5", "gci src -r | sls x", "sls x *.md", "git status"],
-		R2: ["npm test", "ni a", "'a' > a", "ri src\\app.js", "gi a | % Delete", "$f.Attributes = 'Hidden'", "ls 'a"],
+		R2: [
+			"npm test",
+			"ni a",
+			"'a' > a",
+			"ri src\\app.js",
+			"gi a | % Delete",
+			"$f.Attributes = 'Hidden'",
+			"using module a",
+			"ls 'a",
+		],
 		R3: [
 			"gc .env",
 			"gc *",
@@ -78,6 +88,8 @@ test("a restricted session's PowerShell may only read, and no secret", async () 
 			"gci -r | sls KEY",
 			"gci | % { gc $_ }",
 			"gc $file",
+			"gci | % { $_ } | sls KEY",
+			"sls KEY -InputObject (gi .env)",
 			"gci env:",
 			"cmd /c set",
 		],

@@ -3,9 +3,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { examples } from "../__test__/support/examples.mjs";
 import { frame, STATUS } from "../__test__/support/glove.mjs";
 
-const corpus = new URL("corpus/analyse/", import.meta.url);
-mkdirSync(corpus, { recursive: true });
-for (const [index, { command }] of Object.values(examples()).flat().entries()) {
+for (const [index, { command, shell }] of Object.values(examples()).flat().entries()) {
+	const corpus = new URL(shell === "powershell" ? "corpus/powershell/" : "corpus/analyse/", import.meta.url);
+	mkdirSync(corpus, { recursive: true });
 	writeFileSync(new URL(`seed-${index}`, corpus), command);
 }
 

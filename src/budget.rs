@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 pub const MAX_COMMAND_BYTES: usize = 4 << 20;
 /// How deeply substitutions, groups and wrapped commands may nest.
 pub const MAX_DEPTH: usize = 64;
+/// The most arguments to one command of PowerShell, whose binding cannot be interrupted.
+pub const MAX_ARGUMENTS: usize = 10_000;
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
 const FULL_TIME: Duration = Duration::from_millis(250);
 const INLINE_TIME: Duration = Duration::from_micros(800);
@@ -18,6 +20,8 @@ pub enum Limit {
     Size,
     /// The text nests deeper than [`MAX_DEPTH`].
     Depth,
+    /// A command has more than [`MAX_ARGUMENTS`].
+    Arguments,
     /// The deadline passed.
     Time,
     /// Variables and braces expand to too much text.
@@ -30,6 +34,7 @@ impl Limit {
         match self {
             Self::Size => "is longer than the 4 MiB that Belay analyses",
             Self::Depth => "nests deeper than the 64 levels that Belay analyses",
+            Self::Arguments => "has more than the 10,000 arguments that Belay analyses",
             Self::Time => "could not be analysed in 250 ms",
             Self::Memory => "expands to more than the 64 MiB that Belay analyses",
         }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::{Categories, Category, Finding, Site};
 use crate::budget::Budget;
 use crate::files::Spot;
-use crate::shell::{Command, Nested, Stream, Word, windows};
+use crate::shell::{Command, Dialect, Nested, Stream, Word, windows};
 
 /// What a command does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,8 @@ pub struct Effects<'a> {
     /// The folder that its relative paths start from, if an option names one.
     pub folder: Option<Word>,
     pub dry_run: bool,
+    /// Whether it was written for Windows, where `.ENV` is `.env`.
+    pub ignores_case: bool,
     /// Whether it finds the programs that it runs in a package, where `ls` could be anything.
     pub runs_packages: bool,
     /// What a remembered approval covers, where that is not simply the arguments.
@@ -102,6 +104,7 @@ impl<'a> Effects<'a> {
             prints: Stream::Unknown,
             folder: None,
             dry_run: false,
+            ignores_case: command.dialect != Dialect::Bash,
             runs_packages: parent.is_some_and(|parent| parent.runs_packages),
             identity: None,
             branch: None,
@@ -161,10 +164,10 @@ impl<'a> Effects<'a> {
         text.map_or_else(|| Stream::File(Rc::new(file.clone())), |text| Stream::Text(text.clone()))
     }
 
-    /// Whether one of the last commands printed `file`.
+    /// Whether one of the last commands read `file`.
     pub fn was_read(&self, file: &Word) -> bool {
         let mut touches = self.earlier.iter().rev().take(64).flat_map(|finding| &finding.touches);
-        touches.any(|touch| touch.access == Access::Show && touch.word == *file)
+        touches.any(|touch| !touch.access.changes() && touch.word == *file)
     }
 
     /// `word` as Windows reads a path.

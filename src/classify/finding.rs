@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::effects::{Access, Effects, ProjectScript};
 use super::loss::{self, Loss};
-use super::{Categories, Category, Site};
-use crate::budget::Budget;
+use super::{Categories, Category};
+
 use crate::files::{Spot, real_path, real_path_near};
 use crate::shell::{Command, Origin, Sequel, Word};
 
@@ -156,8 +156,8 @@ impl Touch {
             let follow = |path: PathBuf| Spot::exact(if path.is_symlink() { real_path(&path) } else { path });
             spots.extend(found.into_iter().take_while(|_| budget.remains()).map(follow));
         }
-        touch.is_secret = matches!(access, Access::Read | Access::Show | Access::Mention)
-            && touch.names_a_secret(&spots, site, budget);
+        touch.is_secret =
+            matches!(access, Access::Read | Access::Show | Access::Mention) && touch.names_a_secret(&spots, effects);
         Self { real, spots, ..touch }
     }
 
@@ -176,9 +176,15 @@ impl Touch {
         }
     }
 
-    fn names_a_secret(&self, spots: &[Spot], site: &Site, budget: &Budget) -> bool {
+    fn names_a_secret(&self, spots: &[Spot], effects: &Effects) -> bool {
+        let (site, budget) = (effects.site, effects.budget);
+        let in_lower_case =
+            |spot: &Spot| Some(Spot::exact(spot.path()?.with_file_name(spot.base.file_name()?.to_ascii_lowercase())));
         let matches_dotfiles = self.word.origin == Origin::Supplied;
-        spots.iter().take_while(|_| budget.remains()).any(|spot| site.may_be_secret(spot, matches_dotfiles))
+        spots.iter().take_while(|_| budget.remains()).any(|spot| {
+            site.may_be_secret(spot, matches_dotfiles)
+                || (effects.ignores_case && in_lower_case(spot).is_some_and(|spot| site.may_be_secret(&spot, false)))
+        })
     }
 }
 

@@ -5,6 +5,9 @@ use super::script::{Body, Link, Part, Piece, RedirectKind, Script, Stage};
 use super::{Dialect, Span};
 use crate::budget::{Budget, Limit, MAX_DEPTH};
 
+/// A loop over more items than this is taken to be over anything.
+const MAX_ITEMS: usize = 32;
+
 /// What began a list of commands. All but a parenthesis end with their line.
 enum Opening {
     Parenthesis,
@@ -48,9 +51,9 @@ pub fn parse(text: String, depth: usize, budget: &Budget) -> Option<Script> {
 }
 
 /// The words in `span` of `text`, where only quotes and variables are special.
-pub fn words(text: &str, span: Span) -> Vec<Token> {
+pub fn words(text: &str, span: Span) -> impl Iterator<Item = Token> {
     let mut parser = Parser { text: &text[..span.end], at: span.start, ..Parser::default() };
-    std::iter::from_fn(|| parser.word("")).collect()
+    std::iter::from_fn(move || parser.word(""))
 }
 
 impl Parser<'_> {
@@ -166,7 +169,9 @@ impl Parser<'_> {
             name if has("/r") => format!("{root}/**/{name}").replace('\\', "/"),
             name => name.replace('\\', "/"),
         };
-        let items = set.split([' ', ',', ';']).filter(|name| !name.is_empty()).map(item).collect();
+        let items = set.split([' ', ',', ';']).filter(|name| !name.is_empty()).take(MAX_ITEMS + 1);
+        let items: Vec<String> = items.map(item).collect();
+        let items = if items.len() > MAX_ITEMS { vec!["/**".to_owned()] } else { items };
         self.begin(Opening::For(format!("%{}", variable.trim_start_matches('%')), items));
         (!has("/f")).then_some(())
     }

@@ -25,6 +25,7 @@ mod word;
 
 pub use command::{Command, Redirection, Role, Sequel, Stream, Visitor};
 pub use parse::parse;
+pub use powershell::name_pattern;
 pub use script::{Dialect, Span};
 pub use spell::decode_escapes;
 pub use state::Start;

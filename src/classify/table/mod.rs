@@ -72,7 +72,9 @@ pub fn classify(command: &Command, effects: &mut Effects) {
     let Some(name) = command.words.first() else { return };
     let program = program_name(command);
     // A computed folder leaves the program's name known, unless blanks in it could make a command of their own.
-    let is_named = name.is_literal() || name.patterns().iter().all(|pattern| pattern.ends_with(&format!("/{program}")));
+    let last = || name.text.rsplit('/').next().unwrap_or_default();
+    let is_named =
+        name.is_literal() || name.patterns().iter().all(|pattern| pattern.ends_with(&format!("/{}", last())));
     if !is_named || (!name.is_literal() && wildcard::is_pattern(&program)) {
         return effects.is_opaque("has a name that is computed");
     }

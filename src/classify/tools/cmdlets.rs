@@ -5,8 +5,9 @@ use std::rc::Rc;
 use super::databases::runs_sql;
 use super::prelude::*;
 use super::system::{DELETES_VOLUME, ERASES_DISK, FLUSHES_FIREWALL, REPARTITIONS, STOPS_MACHINE};
+use crate::classify::args::Opt;
 use crate::classify::table;
-use crate::shell::{FRESH_TEMP_NAME, SCRIPT_BLOCK};
+use crate::shell::{FRESH_TEMP_NAME, SCRIPT_BLOCK, name_pattern};
 
 /// What `Get-Process` prints when it is given no name.
 const EVERY_PROCESS: &str = "Process:*";
@@ -37,8 +38,10 @@ pub const TOOLS: &[Tool] = &[
           write-host write-error write-warning write-verbose write-debug write-information write-progress clear-host start-sleep
           convertto-json convertfrom-json convertto-csv convertfrom-csv convertto-xml convertto-html convertfrom-stringdata
           convertto-securestring join-string add-member new-timespan set-strictmode set-variable new-variable
-          clear-variable remove-variable wait-job receive-job wait-process using", &[read("")]),
-    tool("get-command get-help get-member get-alias get-variable get-module get-installedmodule get-installedpsresource get-package
+          clear-variable remove-variable wait-job receive-job wait-process", &[read("")]),
+    tool("using", &[read("namespace")]),
+    tool("get-command", &[read("").then(|args, effects| effects.prints = Stream::of(args.operands().cloned().collect()))]),
+    tool("get-help get-member get-alias get-variable get-module get-installedmodule get-installedpsresource get-package
           get-psrepository get-date get-host get-culture get-uiculture get-timezone get-uptime get-error get-history
           get-job get-service get-psdrive get-psprovider get-acl get-itemproperty get-itempropertyvalue get-executionpolicy
           get-computerinfo get-ciminstance get-wmiobject get-hotfix get-winevent get-eventlog get-counter get-disk get-volume
@@ -48,7 +51,8 @@ pub const TOOLS: &[Tool] = &[
           get-windowsoptionalfeature get-windowsfeature get-mppreference get-pssession", &[read("")]),
     tool("new-guid get-random [guid]::newguid [io.path]::getrandomfilename", &[read("").then(fresh_name)]),
     tool("write-output", &[read("").then(echoes)]),
-    tool("where-object sort-object get-unique", &[read("").then(passes_on)]),
+    tool("where-object", &[read("").then(filters)]),
+    tool("sort-object get-unique", &[read("").then(passes_on)]),
     tool("select-object", &[read("").then(selects)]),
     tool("foreach-object", &[hook("", for_each)]),
     tool("set-alias new-alias", &[read("").then(aliases)]),
@@ -130,6 +134,24 @@ fn passes_on(args: &Args, effects: &mut Effects) {
     }
 }
 
+/// A test of the name narrows a listing of everything, as `-Filter` would.
+fn filters(args: &Args, effects: &mut Effects) {
+    passes_on(args, effects);
+    let Stream::Paths(paths) = &args.command.input else { return };
+    let name = |test: &Opt| {
+        let value = test.value.as_ref().filter(|value| value.is_literal() && args.positions.len() == 1)?;
+        name_pattern(args.text(0), &format!("-{}", test.name), &value.text)
+    };
+    let names =
+        args.options.iter().map(name).collect::<Option<Vec<_>>>().filter(|names| (1..=32).contains(&names.len()));
+    let patterns = paths.patterns();
+    let folders = patterns.iter().map(|pattern| pattern.strip_suffix("/*")).collect::<Option<Vec<_>>>();
+    if let (Some(names), Some(folders)) = (names, folders) {
+        let narrowed = folders.iter().flat_map(|folder| names.iter().map(move |name| format!("{folder}/{name}")));
+        effects.prints = Stream::Paths(Rc::new(Word::supplied(narrowed.collect())));
+    }
+}
+
 fn is_path_property(name: &Word) -> bool {
     ["fullname", "path", "pspath"].iter().any(|known| name.text.eq_ignore_ascii_case(known))
 }
@@ -143,8 +165,12 @@ fn selects(args: &Args, effects: &mut Effects) {
 /// A script block's commands are found where it is written. A name is a property or a method of each item.
 fn for_each(args: &Args, effects: &mut Effects) {
     effects.is(Category::SafeRead);
-    let given = args.operands().chain(args.values("-MemberName -Parallel -Begin -End"));
-    let Some(member) = given.into_iter().find(|word| word.text != SCRIPT_BLOCK) else { return };
+    let mut given = args.operands().chain(args.values("-MemberName -Parallel -Begin -End"));
+    if matches!(args.command.input, Stream::Paths(_)) {
+        // What it makes of files may be any other files.
+        effects.prints = Stream::Paths(Rc::new(Word::supplied(Vec::new())));
+    }
+    let Some(member) = given.find(|word| word.text != SCRIPT_BLOCK) else { return };
     let method = format!(".{}", member.text.to_ascii_lowercase());
     if !member.is_literal() || member.text.contains(['*', '?']) {
         effects.is_opaque("runs a script block or a method that is computed");

@@ -1,8 +1,9 @@
 //! .NET calls in PowerShell. A static one is named `[type]::method`; any other is `.method`, with its object first.
 
-use super::items::{joined, temp_file};
+use super::items::{joined, may_hold_work, temp_file};
 use super::prelude::*;
-use crate::shell::windows;
+use crate::classify::table;
+use crate::shell::{SCRIPT_BLOCK, windows};
 
 /// Types whose constructors and static methods only compute.
 #[rustfmt::skip]
@@ -20,7 +21,8 @@ const PURE_NAMESPACES: &[&str] =
 pub const TOOLS: &[Tool] = &[
     tool("[io.file]::readalltext [io.file]::readalllines [io.file]::readallbytes [io.file]::readlines [io.file]::opentext
           [io.file]::openread [io.streamreader]::new .opentext .openread", &[read("").then(|args, effects| touches(args, &[Access::Read], effects))]).no_options(),
-    tool("[io.file]::writealltext [io.file]::writealllines [io.file]::writeallbytes [io.file]::appendalltext
+    tool("[io.file]::writealltext", &[other("").then(writes_text)]).no_options(),
+    tool("[io.file]::writealllines [io.file]::writeallbytes [io.file]::appendalltext
           [io.file]::appendalllines [io.file]::appendtext [io.file]::create [io.file]::createtext [io.file]::openwrite
           [io.file]::open [io.streamwriter]::new [io.filestream]::new .createtext .appendtext .openwrite",
          &[other("").then(|args, effects| touches(args, &[Access::Write], effects))]).no_options(),
@@ -48,9 +50,10 @@ pub const TOOLS: &[Tool] = &[
           .containskey .containsvalue .startswith .endswith .indexof .lastindexof .padleft .padright .insert .tochararray .equals
           .compareto .gettype .gethashcode .getenumerator .add .addrange .append .appendline .ismatch .match .matches .getbytes
           .getstring .computehash .adddays .addhours .addminutes .addseconds .addmonths .addyears .touniversaltime .tolocaltime
-          .toshortdatestring .subtract .getfiles .getdirectories .enumeratefiles .selectnodes .selectsinglenode .getattribute
+          .toshortdatestring .subtract .selectnodes .selectsinglenode .getattribute
           .getelementsbytagname .getvalue .isinrole .readline .readtoend .close .dispose .set_outputencoding .set_inputencoding
           .set_securityprotocol", &[read("")]).no_options(),
+    tool(".getfiles .getdirectories .enumeratefiles", &[read("").then(|_, effects| effects.prints = Stream::of(vec![Word::any_of(&[])]))]).no_options(),
     tool(".where", &[read("").then(takes_block)]).no_options(),
     tool(".foreach", &[read("").then(takes_block)]).no_options(),
     tool(".kill .create .encrypt .decrypt .stop .start .clear .save .invoke", &[other("")]).no_options(),
@@ -64,6 +67,11 @@ pub const TOOLS: &[Tool] = &[
 
 /// A call that no table knows.
 pub fn unlisted(args: &Args, effects: &mut Effects) {
+    // After `using namespace System.IO`, a type goes by its last name.
+    let full = format!("[io.{}", &args.program[1..]);
+    if table::find(&full).is_some() {
+        return effects.runs(Nested::words([&[Word::literal(full)], &args.command.words[1..]].concat()));
+    }
     let owner = args.program.strip_prefix('[').and_then(|name| name.split(['[', ']']).next()).unwrap_or_default();
     if PURE_TYPES.contains(&owner) || PURE_NAMESPACES.iter().any(|start| owner.starts_with(start)) {
         effects.is(Category::SafeRead);
@@ -88,6 +96,11 @@ fn touches(args: &Args, accesses: &[Access], effects: &mut Effects) {
         .for_each(|(access, file)| effects.touches(*access, &effects.windows_path(file)));
 }
 
+fn writes_text(args: &Args, effects: &mut Effects) {
+    let loses = |file| args.text(1).is_empty() && may_hold_work(args, &effects.windows_path(file));
+    touches(args, &[if args.operand(0).is_some_and(loses) { Access::Wipe } else { Access::Write }], effects);
+}
+
 fn deletes(args: &Args, effects: &mut Effects) {
     let recurses = args.operand(1).is_some_and(|flag| flag.text != "False") && !args.program.ends_with("file");
     touches(args, &[if recurses { Access::DeleteTree } else { Access::Delete }], effects);
@@ -103,7 +116,7 @@ fn same_path(args: &Args, effects: &mut Effects) {
 
 /// `.ForEach('Delete')` calls a method by its name.
 fn takes_block(args: &Args, effects: &mut Effects) {
-    match args.operand(1).filter(|given| given.text != crate::shell::SCRIPT_BLOCK) {
+    match args.operand(1).filter(|given| given.text != SCRIPT_BLOCK) {
         Some(name) => effects.runs(Nested::words([joined_name(name), args.command.words[1].clone()])),
         None if args.program == ".where" => same_path(args, effects),
         None => {}

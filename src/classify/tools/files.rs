@@ -129,7 +129,7 @@ pub fn writes_into(args: &Args, sources: &[&Word], target: &Word, is_folder: boo
     if !is_folder && !target.text.ends_with('/') && !is_existing_folder() {
         return effects.writes(target);
     }
-    for source in sources {
+    for source in sources.iter().take_while(|_| effects.budget.remains()) {
         let start = source.text.trim_end_matches('/').rfind(['/', ':']).map_or(0, |slash| slash + 1);
         let mut file = target.clone();
         file.append(&Word::literal(if target.text.ends_with('/') { "" } else { "/" }));

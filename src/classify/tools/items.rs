@@ -61,8 +61,10 @@ fn each_file(args: &Args, access: Access, effects: &mut Effects) {
 /// The patterns that `-Filter` or `-Include` narrows the names to.
 fn names(args: &Args) -> Vec<String> {
     let given: Vec<&Word> = args.values(if args.has("-Include") { "-Include" } else { "-Filter" }).collect();
-    let name = |word: &&Word| if word.is_computed() { "*".to_owned() } else { word.text.replace('\\', "/") };
-    given.iter().take(33).map(name).collect()
+    let name = |word: &&Word| {
+        if word.is_computed() || word.text.len() > 255 { "*".to_owned() } else { word.text.replace('\\', "/") }
+    };
+    if given.len() > 32 { Vec::new() } else { given.iter().map(name).collect() }
 }
 
 /// The paths, narrowed by `-Filter` or `-Include`.
@@ -76,7 +78,7 @@ fn selected(args: &Args, recurses: bool, effects: &Effects) -> Vec<Word> {
             }
             _ => path,
         };
-    paths.into_iter().map(narrow).collect()
+    paths.into_iter().take_while(|_| effects.budget.remains()).map(narrow).collect()
 }
 
 /// Patterns for what a search from `root` finds, if only `names` count.
@@ -163,6 +165,7 @@ fn shows(args: &Args, effects: &mut Effects) {
 /// Files that come through the pipeline are searched, and text that does is only text.
 fn searches(args: &Args, effects: &mut Effects) {
     args.values("-Path -LiteralPath").for_each(|file| effects.reads(file));
+    args.values("-InputObject").filter(|item| item.origin != Origin::Output).for_each(|file| effects.reads(file));
     if matches!(args.command.input, Stream::Paths(_) | Stream::List(_) | Stream::Text(_)) {
         let files = args.command.input.values().into_iter().filter(|file| !file.text.contains(char::is_whitespace));
         files.filter(|file| file.origin != Origin::Output).for_each(|file| effects.reads(&file));
@@ -175,13 +178,20 @@ fn removes(args: &Args, effects: &mut Effects) {
     if paths.is_empty() || args.has("-Stream") {
         return effects.is(Category::Unknown);
     }
-    for path in &paths {
+    for path in paths.iter().take_while(|_| effects.budget.remains()) {
         match provider(path) {
             Some(drive) if SESSION_DRIVES.contains(&&*drive) => effects.is(Category::Unknown),
             Some(_) => effects.does(Category::Destructive, format!("deletes {} from the system's settings", path.text)),
-            None => effects.deletes(path, recurses),
+            // Without `-Recurse` a full folder is refused or asked about, but deleting it is what was meant.
+            None => effects.deletes(path, recurses || is_full_folder(args, path)),
         }
     }
+}
+
+fn is_full_folder(args: &Args, path: &Word) -> bool {
+    let is_full =
+        |folder: &Path| !folder.is_symlink() && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    path.is_literal() && path.spots(&args.command.folders).iter().any(|spot| spot.path().is_some_and(is_full))
 }
 
 /// These stand in for `>`, so they are held to the same rule.
@@ -194,7 +204,9 @@ fn fills(args: &Args, effects: &mut Effects) {
     if args.positions.is_empty() && !args.has("-Variable") {
         effects.is(Category::Unknown);
     }
-    for file in args.operands().filter(|file| !file.text.eq_ignore_ascii_case("nul")) {
+    for file in
+        args.operands().take_while(|_| effects.budget.remains()).filter(|file| !file.text.eq_ignore_ascii_case("nul"))
+    {
         if provider(file).is_some() {
             return sets(args, effects);
         }
@@ -212,7 +224,7 @@ fn tees(args: &Args, effects: &mut Effects) {
     effects.prints = args.command.input.clone();
 }
 
-fn may_hold_work(args: &Args, file: &Word) -> bool {
+pub fn may_hold_work(args: &Args, file: &Word) -> bool {
     let has_content = |path: &Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
     file.spots(&args.command.folders)
         .iter()
@@ -229,10 +241,13 @@ fn sets(args: &Args, effects: &mut Effects) {
 fn makes(args: &Args, effects: &mut Effects) {
     let here = [Word::literal(".")];
     let folders: Vec<&Word> = if args.positions.is_empty() { here.iter().collect() } else { args.operands().collect() };
-    let made = folders.into_iter().map(|path| joined(std::iter::once(path).chain(args.value("-Name"))));
+    let made = folders
+        .into_iter()
+        .take_while(|_| effects.budget.remains())
+        .map(|path| joined(std::iter::once(path).chain(args.value("-Name"))));
     let made: Vec<Word> = made.map(|path| effects.windows_path(&path)).collect();
     let kind = args.value("-ItemType").map_or(String::new(), |kind| kind.text.to_ascii_lowercase());
-    for path in made.iter().filter(|_| !kind.starts_with('d')) {
+    for path in made.iter().take_while(|_| effects.budget.remains()).filter(|_| !kind.starts_with('d')) {
         if provider(path).is_some() {
             return sets(args, effects);
         }
@@ -258,7 +273,7 @@ fn copies(args: &Args, effects: &mut Effects) {
 }
 
 fn renames(args: &Args, effects: &mut Effects) {
-    for path in paths(args, effects) {
+    for path in paths(args, effects).into_iter().take_while(|_| effects.budget.remains()) {
         effects.touches(Access::Alter, &path);
         if let Some(name) = args.value("-NewName").filter(|name| name.is_literal() && path.is_literal()) {
             let folder = path.text.rfind('/').map_or("", |slash| &path.text[..=slash]);

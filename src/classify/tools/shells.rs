@@ -3,7 +3,7 @@
 use base64::Engine;
 
 use super::prelude::*;
-use crate::shell::{Dialect, SCRIPT_BLOCK};
+use crate::shell::{Dialect, SCRIPT_BLOCK, windows};
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -192,10 +192,7 @@ fn starts<'a>(program: Option<&Word>, line: impl Iterator<Item = &'a Word>, effe
 /// `start "title" /b program arguments`
 fn start(args: &Args, effects: &mut Effects) {
     let words = args.words_from(0);
-    let is_leading = |word: &Word| {
-        crate::shell::windows::is_switch(&word.text)
-            || crate::classify::table::find(&word.text).is_none() && (word.text.is_empty() || word.text.contains(' '))
-    };
+    let is_leading = |word: &Word| windows::is_switch(&word.text) || word.text.is_empty() || word.text.contains(' ');
     let at = words.iter().take_while(|word| is_leading(word)).count();
     if words.get(at).is_some_and(|program| !program.text.contains("://")) {
         effects.runs(Nested { dialect: Dialect::Cmd, ..Nested::words(&words[at..]) });
@@ -207,6 +204,9 @@ fn for_files(args: &Args, effects: &mut Effects) {
     let depth = if args.has("-s") { "/**" } else { "" };
     let files = format!("{folder}{depth}/{}", args.value("-m").map_or("*", |mask| &mask.text));
     for line in args.values("-c") {
+        if !effects.budget.spend(files.len().saturating_mul(line.text.matches('@').count())) {
+            return;
+        }
         let each = |word: &str| if word.contains('@') { files.clone() } else { word.to_owned() };
         effects.runs(in_cmd(Word::literal(line.text.split(' ').map(each).collect::<Vec<_>>().join(" "))));
     }

@@ -29,7 +29,7 @@ pub const TOOLS: &[Tool] = &[
         read("status|show|cat|list-*|is-*"), read("$"),
     ]).values("-H -M -t -p -n --type --state --property"),
     tool("service", &[read("* status"), read("--status-all")]),
-    tool("shutdown", &[other("-c|-k"), destructive("", STOPS_MACHINE)]),
+    tool("shutdown", &[other("-c|-k"), hook("", shutdown)]),
     tool("reboot halt poweroff", &[destructive("", STOPS_MACHINE)]),
     tool("init telinit", &[destructive("0|1|6", STOPS_MACHINE)]),
     tool("kill", &[read("-l|-0"), other("").then(kill)]),
@@ -65,6 +65,14 @@ pub const TOOLS: &[Tool] = &[
         .values("-f -t -b -C -N -F -R"),
     tool("ssh-add code open xdg-open", &[other("")]),
 ];
+
+/// On Windows, `/a` calls a shutdown off.
+fn shutdown(args: &Args, effects: &mut Effects) {
+    match args.text(0).eq_ignore_ascii_case("/a") {
+        true => effects.is(Category::Unknown),
+        false => effects.does(Category::Destructive, STOPS_MACHINE),
+    }
+}
 
 /// The process id -1 stands for every process.
 fn kill(args: &Args, effects: &mut Effects) {

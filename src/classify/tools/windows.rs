@@ -10,7 +10,7 @@ const DELETES_SETUP: &str = "deletes a part of the system's set-up";
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("cmd:dir cmd:cd cmd:chdir cmd:ver cmd:vol cmd:cls cmd:title cmd:pause cmd:setlocal cmd:endlocal cmd:echo. cmd:chcp
+    tool("cmd:dir cmd:cd cmd:chdir cmd:ver cmd:vol cmd:cls cmd:title cmd:pause cmd:setlocal cmd:endlocal cmd:echo. chcp
           cmd:goto tasklist systeminfo driverquery getmac quser", &[read("")]).no_options(),
     tool("cmd:type", &[read("").then(|args, effects| each(args, Access::Show, effects))]).slashes(),
     tool("cmd:fc comp", &[read("").then(|args, effects| each(args, Access::Read, effects))]).slashes(),
@@ -89,7 +89,7 @@ fn deletes(args: &Args, effects: &mut Effects) {
     if args.positions.is_empty() {
         effects.is(Category::Unknown);
     }
-    for file in files(args, effects) {
+    for file in files(args, effects).into_iter().take_while(|_| effects.budget.remains()) {
         let is_folder =
             file.spots(&args.command.folders).iter().any(|spot| spot.path().is_some_and(|path| path.is_dir()));
         let has_ending = file.text.rsplit('/').next().is_some_and(|name| name.contains(['.', '*']));
@@ -116,7 +116,11 @@ fn robocopy(args: &Args, effects: &mut Effects) {
     let [source, target, names @ ..] = &files(args, effects)[..] else { return };
     // What follows `/XF` or `/XD` is left out.
     let first_option = args.options.first().map_or(usize::MAX, |option| option.at);
-    let named = names.iter().zip(args.positions.iter().skip(2)).filter(|(_, at)| **at < first_option);
+    let named = names
+        .iter()
+        .zip(args.positions.iter().skip(2))
+        .take_while(|_| effects.budget.remains())
+        .filter(|(_, at)| **at < first_option);
     named.for_each(|(name, _)| effects.reads(&super::items::joined([source, name])));
     effects.reads(source);
     effects.writes(target);

@@ -26,7 +26,7 @@ pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: 
         ("set-location" | "cd" | "chdir", [folder]) => change_folder(folder, state, made),
         ("cd" | "chdir", [_, ..]) => change_folder(&Word::joined(operands), state, made),
         ("cd..", []) => change_folder(&Word::literal(".."), state, made),
-        (r"cd/", []) => change_folder(&Word::literal("/"), state, made),
+        ("cd/", []) => change_folder(&Word::literal("/"), state, made),
         ("push-location" | "pushd", _) => push_folder(operands.first().unwrap_or(&&Word::literal(".")), state, made),
         ("pop-location" | "popd", _) => pop_folder(state),
         ("new-item" | "mkdir" | "md", _) if command.parameter("Name").next().is_none() => {
@@ -34,6 +34,16 @@ pub fn apply(command: &Command, state: &mut State, made: &mut Vec<Spot>, start: 
         }
         ("set-variable" | "new-variable" | "clear-variable" | "remove-variable", _) => {
             operands.iter().for_each(|name| state.set(&variable(name), value()));
+        }
+        ("set-item" | "new-item" | "set-content" | "remove-item", [item]) if item.text.contains(':') => {
+            match item.text.to_uppercase().split_once(':').map(|(drive, name)| (drive, name.trim_matches('/'))) {
+                Some(("ENV", name)) => {
+                    state.set(name, value());
+                    state.export(name);
+                }
+                Some(("VARIABLE", name)) => state.set(&variable(&Word::literal(name)), value()),
+                _ => {}
+            }
         }
         ("set-alias" | "new-alias", [name]) => state.set(&format!("alias:{}", name.text.to_lowercase()), value()),
         ("set", [_, ..]) => {

@@ -97,7 +97,7 @@ impl Parser<'_> {
         for token in &tokens {
             match (&token.term, keyword) {
                 (Term::Group(block), Keyword::Each) => {
-                    variable = self.declared(*block);
+                    variable = self.declared(*block).map(|(name, _)| name);
                     self.frame.substitutions.push(*block);
                 }
                 (Term::Group(block), _) => {
@@ -134,14 +134,18 @@ impl Parser<'_> {
         }
     }
 
-    /// The variable that a parameter's declaration, or the head of a `foreach`, names.
-    fn declared(&self, block: BlockId) -> Option<String> {
+    /// The variable that a parameter's declaration, or the head of a `foreach`, names, and whether it is a switch.
+    fn declared(&self, block: BlockId) -> Option<(String, bool)> {
         let Body::Element(Element::Expression(tokens) | Element::Assignment { target: tokens, .. }) =
             &self.blocks[block].last()?.body
         else {
             return None;
         };
-        tokens.iter().find_map(|token| if let Term::Variable(name) = &token.term { Some(name.clone()) } else { None })
+        let is_switch =
+            tokens.iter().any(|it| matches!(&it.term, Term::Type(name) if name.eq_ignore_ascii_case("switch")));
+        tokens
+            .iter()
+            .find_map(|it| if let Term::Variable(name) = &it.term { Some((name.clone(), is_switch)) } else { None })
     }
 
     /// `return`, `exit` or `throw` with its `value`. What is thrown may be caught, so the walk goes on after it.

@@ -19,8 +19,8 @@ pub enum Element {
         /// Whether the old value plays no part, unlike with `+=`.
         replaces: bool,
     },
-    /// The variables that a function or a script block takes its arguments in.
-    Parameters(Vec<String>),
+    /// The variables that a function or a script block takes its arguments in, and whether each is a switch.
+    Parameters(Vec<(String, bool)>),
 }
 
 /// A term, and where it stands.

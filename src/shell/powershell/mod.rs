@@ -8,10 +8,12 @@ pub mod builtins;
 mod cmdlets;
 mod control;
 mod element;
+mod filter;
 mod parser;
 mod strings;
 mod tokens;
 
 pub use bind::{Argument, Invocation, invoke};
 pub use element::{Element, Fragment, Term, Token};
+pub use filter::{name_pattern, names_let_through};
 pub use parser::parse;

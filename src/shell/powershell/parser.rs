@@ -79,13 +79,13 @@ pub fn parse(text: String, depth: usize, budget: &Budget) -> Option<Script> {
         outer: Vec::new(),
         doubt: text.find('\0').map(|at| at..at + 1),
     };
-    let mut steps = 0_usize;
+
     while parser.step() {
         if depth + parser.outer.len() > MAX_DEPTH {
             budget.exceed(Limit::Depth);
         }
-        steps += 1;
-        if !budget.spend(size_of::<Token>()) || (steps.is_multiple_of(64) && !budget.remains()) {
+
+        if !budget.spend(size_of::<Token>()) || !budget.remains() {
             return None;
         }
     }

@@ -4,6 +4,7 @@ use super::parser::{Opening, Parser};
 use super::tokens::{ends_word, is_name, leading};
 use super::{Fragment, Term};
 
+const STRETCH_BYTES: usize = 256;
 const SCOPES: &[&str] = &["global", "local", "script", "private", "using", "variable"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,9 +73,14 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads on, to the string's end or its next `$(`.
+    /// Reads on, to the string's end, its next `$(` or the next look at the budget.
     pub(super) fn string(&mut self, mut string: Unfinished) {
+        let pause = self.at + STRETCH_BYTES;
         loop {
+            if self.at > pause {
+                self.frame.string = Some(string);
+                return;
+            }
             let (rest, start, quote) = (self.rest(), self.at, string.quote);
             let Some(character) = rest.chars().next() else {
                 if quote != Quote::None {

@@ -4,12 +4,15 @@ use super::Term;
 use super::control::Keyword;
 use super::parser::{Mode, Opening, Parser, blanks};
 use super::strings::{Quote, is_double_quote, is_single_quote};
+use crate::budget::MAX_ARGUMENTS;
 use crate::shell::cmd;
 use crate::shell::script::{Link, RedirectKind};
 
 #[rustfmt::skip]
 const SYMBOLS: &[&str] = &["??", "++", "..", "+", "*", "/", "%", "!", "?", ":"];
 
+/// A longer word is no parameter's name, which would be repeated before each of its values.
+const MAX_NAME_BYTES: usize = 128;
 const LOGICAL: &str = "and or xor not band bor bxor bnot shl shr is isnot as f join";
 /// Each of these may have `c` or `i` before it.
 const COMPARING: &str = "eq ne gt ge lt le like notlike match notmatch contains notcontains in notin replace split";
@@ -222,6 +225,7 @@ impl Parser<'_> {
         } else if leading(rest, |c| !ends_word(c)) == "--%" {
             self.verbatim_arguments();
         } else if name.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '?'))
+            && name.len() <= MAX_NAME_BYTES
             && next.is_none_or(|c| ends_word(c) || matches!(c, ':' | '.'))
         {
             let has_colon = next == Some(':');
@@ -242,7 +246,7 @@ impl Parser<'_> {
             matches!(character, '\n' | '\r') || (!is_quoted && (character == '|' || rest[at..].starts_with("&&")))
         };
         let end = self.at + rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
-        self.frame.tokens.extend(cmd::words(self.text, self.at..end));
+        self.frame.tokens.extend(cmd::words(self.text, self.at..end).take(MAX_ARGUMENTS + 1));
         self.at = end;
     }
 

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
-use super::expressions::{Evaluation, TABLE, is_table};
+use super::expressions::{Evaluation, is_table};
 use super::{Context, Task, Walk};
-use crate::shell::powershell::{Argument, Element, Invocation, Term, Token, invoke};
-use crate::shell::script::{BlockId, Body, Link, RedirectKind, Stage};
+use crate::budget::{Limit, MAX_ARGUMENTS};
+use crate::shell::powershell::{Argument, Element, Invocation, Term, invoke, names_let_through};
+use crate::shell::script::{BlockId, Link, RedirectKind, Stage};
 use crate::shell::state::ARGUMENTS;
-use crate::shell::{Command, Dialect, Origin, Redirection, SCRIPT_BLOCK, Stream, Word, windows};
+use crate::shell::{Command, Dialect, Origin, Redirection, Role, SCRIPT_BLOCK, Stream, Word, windows};
 
 /// The variable that holds a pipeline's current item.
 pub(super) const ITEM: &str = "$_";
+
 /// The parameters with which `Invoke-Command` names another machine.
 const HOSTS: &[&str] = &["ComputerName", "HostName", "Session", "VMName", "ContainerId", "ConnectionUri"];
 
@@ -47,10 +49,12 @@ impl<'a> Walk<'a> {
             return;
         }
         // A script block is followed where it is written, as a loop, whoever may come to run it.
-        let piped = if context.input == Stream::Nothing { Vec::new() } else { evaluation.context.input.values() };
+        let piped =
+            if evaluation.context.input == Stream::Nothing { Vec::new() } else { evaluation.context.input.values() };
+        self.budget.spend(piped.iter().map(Word::size).sum::<usize>().saturating_mul(evaluation.blocks.len()));
         let inner = Context { input: Stream::Nothing, ..evaluation.context };
         let before = self.state.get(ITEM).map(|item| item.to_vec());
-        let blocks = evaluation.blocks.into_iter().rev();
+        let blocks = evaluation.blocks.into_iter().rev().take_while(|_| self.budget.exceeded().is_none());
         let each =
             blocks.map(|(block, items)| Task::Each(inner.clone(), block, items.unwrap_or_else(|| piped.clone())));
         self.tasks
@@ -71,8 +75,10 @@ impl<'a> Walk<'a> {
 
     fn arguments(&mut self, evaluation: &mut Evaluation<'a>) -> (Vec<Argument>, Vec<Redirection>) {
         let (mut arguments, mut redirections, mut adds) = (Vec::new(), Vec::new(), false);
+        let mut is_past_parameters = false;
         while let Some(&token) = evaluation.tokens.peek().filter(|_| self.budget.remains()) {
             if !matches!(token.term, Term::Parameter(..) | Term::Splat(_) | Term::Comma | Term::Redirect(_)) {
+                is_past_parameters |= matches!(&token.term, Term::Bare(text) if text == "--");
                 let mut values = self.operand(evaluation);
                 match arguments.last_mut().filter(|_| std::mem::take(&mut adds)) {
                     Some(Argument::Values(earlier, _)) => earlier.append(&mut values),
@@ -86,6 +92,9 @@ impl<'a> Walk<'a> {
             }
             evaluation.tokens.next();
             match &token.term {
+                Term::Parameter(name, has_colon) if std::mem::take(&mut adds) || (is_past_parameters && !has_colon) => {
+                    arguments.push(Argument::Values(vec![Word::literal(format!("-{name}"))], false));
+                }
                 Term::Parameter(name, has_colon) => {
                     let touches_next = evaluation
                         .tokens
@@ -143,8 +152,22 @@ impl<'a> Walk<'a> {
             }
             None => name,
         };
+        let count = |argument: &Argument| if let Argument::Values(values, _) = argument { values.len() } else { 1 };
+        if arguments.iter().map(count).sum::<usize>() > MAX_ARGUMENTS {
+            return self.budget.exceed(Limit::Arguments);
+        }
         let is_function = self.functions.iter().any(|function| function.name.eq_ignore_ascii_case(&name.text));
-        let Invocation { words, roles, dialect: spoken } = invoke(name, &arguments, dialect, is_function, self.start);
+        let Invocation { mut words, mut roles, dialect: spoken } =
+            invoke(name, &arguments, dialect, is_function, self.start);
+        if let ([name, _], [(block, _)]) = (&words[..], &evaluation.blocks[..])
+            && name.text == "Where-Object"
+            && !roles.is_empty()
+            && let Some(names) = names_let_through(&context.script.blocks[*block])
+        {
+            words[1] = Word::literal("Name");
+            roles.extend(names.iter().flat_map(|_| [Role::Parameter, Role::Value]));
+            words.extend(names.into_iter().flat_map(|name| [Word::literal("-Like"), Word::literal(name)]));
+        }
         let prints_nothing =
             matches!(&words[..], [name, file] if name.text == "type" && file.text.eq_ignore_ascii_case("nul"));
         redirections.iter_mut().for_each(|redirection| redirection.only_empties &= prints_nothing);
@@ -166,123 +189,8 @@ impl<'a> Walk<'a> {
         }
         let given: Vec<Word> = command.parameter("InputObject").cloned().collect();
         if !given.is_empty() {
-            evaluation.blocks.iter_mut().for_each(|(_, items)| *items = Some(given.clone()));
+            evaluation.context.input = Stream::of(given);
         }
         self.dispatch(&Context { input, ..context }, command);
-    }
-
-    fn assignment(
-        &mut self,
-        evaluation: &mut Evaluation<'a>,
-        stage: &Stage,
-        target: &'a [Token],
-        block: BlockId,
-        replaces: bool,
-    ) {
-        let context = evaluation.context.clone();
-        let value = replaces.then(|| self.captured(&context, block));
-        let target =
-            &target[target.iter().take_while(|it| matches!(it.term, Term::Type(_) | Term::Arguments(_))).count()..];
-        let terms: Vec<&Term> = target.iter().take(3).map(|token| &token.term).collect();
-        match terms[..] {
-            [Term::Variable(name)] => {
-                // `+=` on a string or an array: whichever it is, the old items and the new are all that it names.
-                let added = self
-                    .state
-                    .get(name)
-                    .filter(|old| old.len() != 1)
-                    .map(|old| [old, &self.captured(&context, block)[..]].concat());
-                self.assign_variable(name, value.or(added.filter(|all| all.len() <= 8)));
-                self.keep_entries(&context, name, block);
-            }
-            [Term::Variable(name), key @ (Term::Member(_) | Term::Index(_))]
-                if self.state.get(name).is_some_and(|it| is_table(it)) =>
-            {
-                let key = match key {
-                    Term::Member(key) => Word::literal(key),
-                    Term::Index(key) => Word::joined(&self.captured(&context, *key)),
-                    _ => Word::default(),
-                };
-                match key.is_literal() {
-                    true => self.state.set(&format!("{name}.{}", key.text.to_lowercase()), value),
-                    false => self.assign_variable(name, None),
-                }
-            }
-            _ => {
-                let owner = self.expression(evaluation);
-                for token in target {
-                    if let Term::Variable(name) = &token.term
-                        && name != ITEM
-                    {
-                        self.assign_variable(name, None);
-                    }
-                }
-                // Setting a property may change a file, as `IsReadOnly` does.
-                if let Some(Term::Member(name)) = target.last().map(|token| &token.term) {
-                    self.show_call(&context, &stage.span, Word::literal(format!(".set_{name}")), owner);
-                }
-            }
-        }
-        self.output = Stream::Unknown;
-    }
-
-    pub(super) fn assign_variable(&mut self, name: &str, value: Option<Vec<Word>>) {
-        if name == "$erroractionpreference" {
-            let stops = |word: &Word| word.text.eq_ignore_ascii_case("stop");
-            self.state.exits_on_failure = value.as_ref().is_some_and(|value| value.iter().any(stops));
-        }
-        if self.state.get(name).is_some_and(|old| is_table(old)) {
-            let prefix = format!("{name}.");
-            Rc::make_mut(&mut self.state.variables).retain(|key, _| !key.starts_with(&prefix));
-        }
-        // A table counts as known only once its entries are.
-        self.state.set(name, value.filter(|value| !is_table(value)));
-        if !name.starts_with('$') {
-            self.state.export(name);
-        }
-    }
-
-    /// If `block` is a hash table with plain keys, keeps its entries under `name`.
-    fn keep_entries(&mut self, context: &Context<'a>, name: &str, block: BlockId) -> Option<()> {
-        let [Stage { body: Body::Element(Element::Expression(tokens)), .. }] = &context.script.blocks[block][..] else {
-            return None;
-        };
-        let ([Token { term: Term::Table(table), .. }]
-        | [Token { term: Term::Type(_), .. }, Token { term: Term::Table(table), .. }]) = &tokens[..]
-        else {
-            return None;
-        };
-        for entry in &context.script.blocks[*table] {
-            let Body::Element(Element::Assignment { target, value, .. }) = &entry.body else { return None };
-            let key = format!("{name}.{}", target.first()?.term.constant()?.to_lowercase());
-            self.state.set(&key, Some(self.captured(context, *value)));
-            self.state.get(&key)?;
-        }
-        self.state.set(name, Some(vec![Word::computed(TABLE)]));
-        Some(())
-    }
-
-    /// Gives each parameter the argument that follows its name, or else the next one that follows none.
-    fn take_arguments(&mut self, names: &[String]) {
-        let Some(arguments) = self.state.get(ARGUMENTS).cloned() else {
-            return names.iter().for_each(|name| self.assign_variable(name, None));
-        };
-        let (mut free, mut unnamed): (Vec<&String>, Vec<&Word>) = (names.iter().collect(), Vec::new());
-        let mut words = arguments.iter().peekable();
-        while let Some(word) = words.next().filter(|_| self.budget.remains()) {
-            let Some(given) = word.text.strip_prefix('-') else {
-                unnamed.push(word);
-                continue;
-            };
-            let value = words.next_if(|next| !next.text.starts_with('-'));
-            let given = format!("${}", given.to_lowercase());
-            let exact = free.iter().position(|name| **name == given);
-            if let Some(at) = exact.or_else(|| free.iter().position(|name| name.starts_with(&given))) {
-                self.assign_variable(free.remove(at), value.map(|value| vec![value.clone()]));
-            }
-        }
-        for (name, value) in free.into_iter().zip(unnamed) {
-            self.assign_variable(name, Some(vec![value.clone()]));
-        }
     }
 }

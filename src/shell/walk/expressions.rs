@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         self.afford(values)
     }
 
-    fn afford(&self, values: Vec<Word>) -> Vec<Word> {
+    pub(super) fn afford(&self, values: Vec<Word>) -> Vec<Word> {
         if self.budget.spend(values.iter().map(Word::size).sum()) { values } else { Vec::new() }
     }
 
@@ -194,7 +194,7 @@ impl<'a> Walk<'a> {
             };
             (owner, variable) = (None, None);
         }
-        for name in conversions.into_iter().rev() {
+        for name in conversions.into_iter().rev().take_while(|_| self.budget.remains()) {
             let plain = name.trim_end_matches("[]");
             if !PLAIN_TYPES.split(' ').any(|known| known.eq_ignore_ascii_case(plain)) {
                 self.show_call(&evaluation.context, &span, Word::literal(format!("[{name}]::new")), value.clone());
@@ -208,7 +208,14 @@ impl<'a> Walk<'a> {
         match &token.term {
             Term::Bare(text) => vec![Word::literal(text)],
             Term::Text(fragments) => vec![self.string(evaluation, fragments)],
-            Term::Variable(name) | Term::Splat(name) => self.variable(name, typed),
+            Term::Variable(name) | Term::Splat(name) => {
+                // A stored script block is followed again wherever it is used, since it sees the variables there.
+                let script = std::ptr::from_ref(evaluation.context.script);
+                let stored =
+                    self.stored_blocks.range((script, name.as_str(), 0)..=(script, name.as_str(), BlockId::MAX));
+                evaluation.blocks.extend(stored.map(|(.., block)| (*block, None)));
+                self.variable(name, typed)
+            }
             Term::Group(block) => self.captured(&evaluation.context, *block),
             Term::Block(block) => {
                 evaluation.blocks.push((*block, None));

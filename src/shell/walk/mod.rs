@@ -1,10 +1,12 @@
 //! Following a script as its shell would, on a stack of tasks.
 
+mod assignments;
 mod elements;
 mod expressions;
 mod repeats;
 mod stages;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use repeats::{Function, Round};
@@ -31,6 +33,7 @@ pub fn walk(text: &str, dialect: Dialect, start: Start, budget: &Budget, visitor
         output: Stream::Nothing,
         outputs: Outputs::new(),
         functions: Vec::new(),
+        stored_blocks: BTreeSet::new(),
         made_folders: Vec::new(),
         commands: 0,
         unrolled: 0,
@@ -122,6 +125,8 @@ struct Walk<'a> {
     output: Stream,
     outputs: Outputs,
     functions: Vec<Function<'a>>,
+    /// The script blocks that were put into variables, each with its script and the variable.
+    stored_blocks: BTreeSet<(*const Script, &'a str, BlockId)>,
     made_folders: Vec<Spot>,
     commands: usize,
     unrolled: usize,
