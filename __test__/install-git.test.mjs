@@ -6,7 +6,7 @@ import { chmodSync, cpSync, existsSync, mkdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { after, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import {
 	assertHasTypes,
@@ -61,28 +61,30 @@ async function serve(repository) {
 
 const repository = snapshot();
 const url = await serve(repository);
-const env = { CARGO_TARGET_DIR: compiledCrates(), CARGO_TERM_COLOR: "never" };
+const cargoEnv = () => ({ CARGO_TARGET_DIR: compiledCrates(), CARGO_TERM_COLOR: "never" });
 const timesCompiled = ({ stdout, stderr }) => `${stdout}${stderr}`.match(/Compiling belay v/g)?.length;
 
-test("`pi install` builds it once, keeps only the results, and guards Pi", async () => {
-	const project = newProject();
-	assert.equal(timesCompiled(await piInstall(project, url, env)), 1);
-	await assertPiIsGuarded(project);
+describe("with the compilers", { concurrency: true }, () => {
+	test("`pi install` builds it once, keeps only the results, and guards Pi", async () => {
+		const project = newProject();
+		assert.equal(timesCompiled(await piInstall(project, url, cargoEnv())), 1);
+		await assertPiIsGuarded(project);
 
-	const clone = project.path("~/.pi/agent/git/127.0.0.1/user/pi-belay");
-	const added = ask("git", "-C", clone, "status", "--short", "--ignored").split("\n");
-	assert.deepEqual(
-		added.filter((line) => !/^!! (dist\/|node_modules\/|native\/belay.*)$/.test(line)),
-		[],
-	);
-	assert.equal(existsSync(join(clone, "node_modules/typescript")), false);
-});
+		const clone = project.path("~/.pi/agent/git/127.0.0.1/user/pi-belay");
+		const added = ask("git", "-C", clone, "status", "--short", "--ignored").split("\n");
+		assert.deepEqual(
+			added.filter((line) => !/^!! (dist\/|node_modules\/|native\/belay.*)$/.test(line)),
+			[],
+		);
+		assert.equal(existsSync(join(clone, "node_modules/typescript")), false);
+	});
 
-test("npm builds it, and it works in plain Node, with types", async () => {
-	const project = newProject();
-	await succeed("npm", ["install", `git+${pathToFileURL(repository.cwd)}`], { cwd: project.cwd, env });
-	await assertRunsInNode(project);
-	await assertHasTypes(project);
+	test("npm builds it, and it works in plain Node, with types", async () => {
+		const project = newProject();
+		await succeed("npm", ["install", `git+${pathToFileURL(repository.cwd)}`], { cwd: project.cwd, env: cargoEnv() });
+		await assertRunsInNode(project);
+		await assertHasTypes(project);
+	});
 });
 
 /** Stand-ins for compilers that are missing or old, ahead of the real ones. */

@@ -25,17 +25,17 @@ function findPackage(platform) {
 		const remedy = existsSync(join(ROOT, "Cargo.toml"))
 			? `Run \`npm run build\` in ${ROOT}.`
 			: "Install a released pi-belay, or a tarball that was packed on this platform.";
-		throw noAddon(`This copy of Belay was not built for ${platform}. ${remedy}`);
+		throw noAddon(`This copy of Belay was not built for ${platform}.`, remedy);
 	}
 	const reinstall = "Remove pi-belay and install it again on this machine, without omitting optional dependencies.";
 	let manifest;
 	try {
 		manifest = require.resolve(`${name}/package.json`);
 	} catch (cause) {
-		throw noAddon(`Belay needs the package ${name}, which is not installed. ${reinstall}`, { cause });
+		throw noAddon(`Belay needs the package ${name}, which is not installed.`, reinstall, { cause });
 	}
 	const { version } = require(manifest);
-	if (version !== wanted) throw noAddon(`Belay needs ${name} ${wanted}, but ${version} is installed. ${reinstall}`);
+	if (version !== wanted) throw noAddon(`Belay needs ${name} ${wanted}, but ${version} is installed.`, reinstall);
 	return dirname(manifest);
 }
 
@@ -45,6 +45,6 @@ function load(file) {
 	} catch (cause) {
 		const [reason] = cause.message.split(/\r?\n/);
 		const remedy = "Install pi-belay again. On a system that is too old for its addon, install it from source.";
-		throw noAddon(`Belay's addon does not load (${reason}). ${remedy}`, { cause });
+		throw noAddon(`Belay's addon does not load (${reason}).`, remedy, { cause });
 	}
 }

@@ -12,8 +12,9 @@ export const TARGETS = new Map([
 	["win32-x64-msvc", "x86_64-pc-windows-msvc"],
 ]);
 
-/** A message that names both the cause and the remedy, so that callers show it as it is. */
-export const noAddon = (message, options) => Object.assign(new Error(message, options), { code: "BELAY_NO_ADDON" });
+/** An error whose message has both the fault and the remedy, so that callers show it as it is. */
+export const noAddon = (fault, remedy, options) =>
+	Object.assign(new Error(`${fault} ${remedy}`, options), { code: "BELAY_NO_ADDON", remedy });
 
 /** The platform of this process. Throws if Belay has no build for it. */
 export function currentPlatform() {
@@ -21,17 +22,20 @@ export function currentPlatform() {
 	const platform = `${system}${abiSuffix()}`;
 	if (TARGETS.has(platform)) return platform;
 	throw noAddon(
-		`Belay does not run on ${system}, only on Linux (x64, arm64), macOS (x64, arm64) and Windows (x64). ` +
-			"Remove pi-belay from this machine.",
+		`Belay does not run on ${system}, only on Linux (x64, arm64), macOS (x64, arm64) and Windows (x64).`,
+		"Remove pi-belay from this machine.",
 	);
 }
+
+/** Looks for glibc, because musl's file has a different name on each distribution. */
+export const mapsGlibc = (maps) => /\/libc(\.so\.6|-2\.[\d.]+\.so)/.test(maps);
 
 function abiSuffix() {
 	if (process.platform === "win32") return "-msvc";
 	if (process.platform !== "linux") return "";
-	// The libc that this process has loaded, since a system may have both. `process.report` knows too, but is slow.
+	// The libc that this process has loaded, since a system may have both. `process.report` takes ten times as long.
 	try {
-		return readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-") ? "-musl" : "-gnu";
+		return mapsGlibc(readFileSync("/proc/self/maps", "latin1")) ? "-gnu" : "-musl";
 	} catch {
 		return process.report.getReport().header.glibcVersionRuntime ? "-gnu" : "-musl";
 	}
