@@ -61,13 +61,28 @@ async function serve(repository) {
 
 const repository = snapshot();
 const url = await serve(repository);
-const cargoEnv = () => ({ CARGO_TARGET_DIR: compiledCrates(), CARGO_TERM_COLOR: "never" });
-const timesCompiled = ({ stdout, stderr }) => `${stdout}${stderr}`.match(/Compiling belay v/g)?.length;
+
+/** Puts these scripts ahead of the real compilers. */
+function compilers(project, scripts) {
+	for (const [name, script] of Object.entries(scripts)) {
+		project.write(`~/bin/${name}`, `#!/bin/sh\n${script}\n`);
+		chmodSync(project.path(`~/bin/${name}`), 0o755);
+	}
+	return { PATH: pathWith(project.path("~/bin")), CC: undefined };
+}
+
+/** The environment of a real build, which notes each use of cargo. */
+function watchedBuild(project) {
+	const cargo = `echo "$*" >> '${project.path("~/cargo.log")}'; exec '${ask("sh", "-c", "command -v cargo")}' "$@"`;
+	return { ...compilers(project, { cargo }), CARGO_TARGET_DIR: compiledCrates() };
+}
+const buildsIn = (project) => project.read("~/cargo.log").match(/--package belay-keeper/g).length;
 
 describe("with the compilers", { concurrency: true }, () => {
 	test("`pi install` builds it once, keeps only the results, and guards Pi", async () => {
 		const project = newProject();
-		assert.equal(timesCompiled(await piInstall(project, url, cargoEnv())), 1);
+		await piInstall(project, url, watchedBuild(project));
+		assert.equal(buildsIn(project), 1);
 		await assertPiIsGuarded(project);
 
 		const clone = project.path("~/.pi/agent/git/127.0.0.1/user/pi-belay");
@@ -79,22 +94,25 @@ describe("with the compilers", { concurrency: true }, () => {
 		assert.equal(existsSync(join(clone, "node_modules/typescript")), false);
 	});
 
-	test("npm builds it, and it works in plain Node, with types", async () => {
+	test("npm builds it once, and it works in plain Node, with types", async () => {
 		const project = newProject();
-		await succeed("npm", ["install", `git+${pathToFileURL(repository.cwd)}`], { cwd: project.cwd, env: cargoEnv() });
+		await succeed("npm", ["install", `git+${pathToFileURL(repository.cwd)}`], {
+			cwd: project.cwd,
+			env: watchedBuild(project),
+		});
+		assert.equal(buildsIn(project), 1);
 		await assertRunsInNode(project);
 		await assertHasTypes(project);
 	});
 });
 
-/** Stand-ins for compilers that are missing or old, ahead of the real ones. */
-function compilers(project, scripts) {
-	for (const [name, script] of Object.entries(scripts)) {
-		project.write(`~/bin/${name}`, `#!/bin/sh\n${script}\n`);
-		chmodSync(project.path(`~/bin/${name}`), 0o755);
-	}
-	return { PATH: pathWith(project.path("~/bin")), CC: undefined };
-}
+test("npm's global install, which cannot work without --install-links, says so at once", async () => {
+	const project = scratch();
+	const args = ["install", "--global", "--prefix", project.path("~/global"), `git+${pathToFileURL(repository.cwd)}`];
+	const { code, stderr } = await attempt("npm", args, { cwd: project.cwd });
+	assert.notEqual(code, 0);
+	assert.match(stderr, /Add --install-links/);
+});
 
 test("without Rust, `pi install` fails with one message and installs nothing", async () => {
 	const project = newProject();

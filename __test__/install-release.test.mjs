@@ -109,6 +109,11 @@ describe("without a working addon, the API, the CLI and Pi give one message", as
 		});
 		assert.deepEqual(cli, { code: 1, stdout: "", stderr: `belay: ${error.message}\n` });
 
+		const belay = [`node_modules/pi-belay/${MANIFEST.bin.belay}`, "doctor", "--json"];
+		const report = await attempt(process.execPath, belay, { cwd, env: { ...env, PI_CODING_AGENT_DIR: project.home } });
+		const { remedy } = JSON.parse(report.stdout).findings.find(({ topic }) => topic === "addon");
+		assert.equal(remedy, error.message);
+
 		const { toolResults } = await runInstalledPi(project, [bash("ls")], env);
 		assert.equal(toolResults[0].text, `Belay could not load, so it blocks every tool call. ${error.message}`);
 	}

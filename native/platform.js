@@ -14,7 +14,7 @@ export const TARGETS = new Map([
 
 /** An error whose message has both the fault and the remedy, so that callers show it as it is. */
 export const noAddon = (fault, remedy, options) =>
-	Object.assign(new Error(`${fault} ${remedy}`, options), { code: "BELAY_NO_ADDON", remedy });
+	Object.assign(new Error(`${fault} ${remedy}`, options), { code: "BELAY_NO_ADDON" });
 
 /** The platform of this process. Throws if Belay has no build for it. */
 export function currentPlatform() {

@@ -1,12 +1,20 @@
 // Builds from source during an install, which may have left out the build's tools, as Pi's git install does.
-import { cpSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT, replaceFile, run } from "./run.mjs";
+import { fail, ROOT, replaceFile, run } from "./run.mjs";
 import { hasBuildTools, installBuildTools, requireCompilers } from "./toolchain.mjs";
 
 const BUILD = "node scripts/build.mjs --installed";
 
+/** Where `npm install git+URL` clones to. */
+const isNpmClone = /_cacache.tmp.git-clone/.test(ROOT);
+
 export function buildOnInstall() {
+	if (isNpmClone && process.env.npm_config_global === "true" && process.env.npm_config_install_links !== "true") {
+		fail("npm would link the global pi-belay to a clone that it then deletes. Add --install-links to the command.");
+	}
+	// npm prepares its clone twice: when it installs there, and when it packs it.
+	if (isNpmClone && existsSync(join(ROOT, "dist"))) return;
 	if (hasBuildTools()) run(BUILD);
 	else buildInCopy();
 }
