@@ -46,6 +46,26 @@ describe("run", { skip: withoutProc }, () => {
 		assert.deepEqual([stdout, stderr, truncated], ["1\n2\n3\n", "end\n", true]);
 	});
 
+	test("the cap leaves no half character", async () => {
+		assert.equal((await sh("printf ééé", { maxOutputBytes: 3 })).stdout, "é");
+	});
+
+	test("a script's missing interpreter is named, and so is a carriage return in it", async () => {
+		const project = scratch();
+		project.write("bin/saved-on-windows", "#!/bin/sh\r\necho hi\r\n", { mode: 0o755 });
+		project.write("moved", "#! /gone/python -u\n", { mode: 0o755 });
+		const options = { cwd: project.cwd, env: { PATH: project.path("bin") } };
+		await assert.rejects(run({ ...options, program: "saved-on-windows" }), /interpreter of saved.*"\/bin\/sh\\r"/);
+		await assert.rejects(run({ ...options, program: "./moved" }), /interpreter of \.\/moved.*"\/gone\/python"/);
+		await assert.rejects(run({ ...options, program: "moved" }), /program was not found: moved/);
+	});
+
+	test("a command that has closed both outputs still gets all of its input", async () => {
+		const project = scratch();
+		await sh("exec >count 2>&1; sleep 0.1; wc -c", { cwd: project.cwd, stdin: Buffer.alloc(5e6) });
+		assert.equal(Number(project.read("count")), 5e6);
+	});
+
 	test("input that is never read does no harm", async () => {
 		assert.equal((await sh("true", { stdin: Buffer.alloc(5e6) })).exitCode, 0);
 	});

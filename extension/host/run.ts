@@ -44,7 +44,11 @@ export async function runToEnd(
 		await tree.end();
 		throw options.signal.reason;
 	}
-	// Emptied, since an adopted tree holds on to its listener.
-	const text = (pieces: Buffer[]) => Buffer.concat(pieces.splice(0)).toString();
+	const text = (pieces: Buffer[]) => {
+		// Emptied, since an adopted tree holds on to its listener.
+		const bytes = Buffer.concat(pieces.splice(0));
+		// As a stream, it leaves out a character that the cap has cut in two.
+		return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes, { stream: exit.truncated });
+	};
 	return { ...exit, stdout: text(stdout), stderr: text(stderr) };
 }

@@ -1,6 +1,8 @@
 //! What the addon and its keeper say to each other: one JSON value a line. Both are built from this file.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -59,9 +61,23 @@ impl Job {
                 format!("The working directory does not exist: {cwd}")
             }
             Err(error) => format!("The working directory {cwd} cannot be used: {error}"),
-            Ok(_) if error.kind() == std::io::ErrorKind::NotFound => format!("The program was not found: {program}"),
+            Ok(_) if error.kind() == std::io::ErrorKind::NotFound => match self.interpreter() {
+                Some(interpreter) => format!("The interpreter of {program} was not found: {interpreter:?}"),
+                None => format!("The program was not found: {program}"),
+            },
             Ok(_) => format!("Could not start {program} in {cwd}: {error}"),
         }
+    }
+
+    /// What the program's `#!` line names, a carriage return included. The system reports its absence as the program's.
+    fn interpreter(&self) -> Option<String> {
+        let path = self.env.iter().find(|(name, _)| name == "PATH" && !self.program.contains('/'));
+        let folders = std::env::split_paths(path.map_or("", |(_, value)| value));
+        let file = folders.map(|it| Path::new(&self.cwd).join(it).join(&self.program)).find(|it| it.is_file())?;
+        let mut head = Vec::new();
+        File::open(file).ok()?.take(256).read_to_end(&mut head).ok()?;
+        let line = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
+        line.split([' ', '\t', '\n']).find(|word| !word.is_empty()).map(str::to_owned)
     }
 }
 

@@ -99,14 +99,17 @@ impl Tree {
                     .carry(&credits[stream as usize], is_closing.clone())
             };
             let carry = async {
-                let outputs = async { tokio::join!(output(stdout, Stream::Stdout), output(stderr, Stream::Stderr)) };
+                // A command that has closed both outputs may still be reading its input.
+                let exit = async { drop(is_closing.clone().wait_for(|is_closing| *is_closing).await) };
+                let outputs =
+                    async { tokio::join!(output(stdout, Stream::Stdout), output(stderr, Stream::Stderr), exit) };
                 let input = async {
                     if let Some(pipe) = stdin {
                         feed(pipe, pending_input, |went_in| emit(Event::Written(went_in))).await;
                     }
                     std::future::pending().await
                 };
-                tokio::select! { (one, other) = outputs => one || other, never = input => never }
+                tokio::select! { (one, other, ()) = outputs => one || other, never = input => never }
             };
             let last = follow(&mut link, pending_orders, launch.timeout, carry, closing, &emit).await;
             emit(last);
