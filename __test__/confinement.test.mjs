@@ -144,6 +144,66 @@ describe("confinement", { skip: withoutLandlock }, () => {
 		assert.equal(stdout, `GIT_AUTHOR_NAME=${SECRET}\nTEST_KEY=${SECRET}\n`);
 	});
 
+	test("so does each variable that Pi builds a key or a key's header from", async () => {
+		const own = { apiKey: "sk-${ONE}-$TWO", headers: { Authorization: "Bearer $THREE", "X-Team": "$TEAM" } };
+		const other = { apiKey: "!cat $PLACE/key", models: [{ id: "m", headers: { "x-api-key": "$FOUR" } }] };
+		const project = shop({
+			"~/.pi/agent/models.json": { providers: { own, other } },
+			"~/.pi/agent/auth.json": { openai: { type: "api_key", key: "$FIVE" } },
+		});
+		const names = ["ONE", "TWO", "THREE", "FOUR", "FIVE", "TEAM", "PLACE"];
+		const env = Object.fromEntries(names.map((name) => [name, SECRET]));
+		const { stdout } = await confined(project, `env | grep ${SECRET} | cut -d= -f1 | sort`, { env });
+		assert.equal(stdout, "PLACE\nTEAM\n");
+	});
+
+	test("a credential store stays closed where a variable has moved it", async () => {
+		const stores = [
+			"~/xdg/gh/hosts.yml",
+			"~/xdg/gcloud/db",
+			"~/cargo/credentials.toml",
+			"~/k1",
+			"~/k2",
+			"account.json",
+		];
+		const project = shop({
+			...Object.fromEntries(stores.map((file) => [file, SECRET])),
+			"~/cargo/config.toml": "open",
+		});
+		const env = {
+			XDG_CONFIG_HOME: project.path("~/xdg"),
+			CARGO_HOME: project.path("~/cargo"),
+			KUBECONFIG: `${project.path("~/k1")}:${project.path("~/k2")}`,
+			GOOGLE_APPLICATION_CREDENTIALS: "./account.json",
+			GNUPGHOME: project.home,
+			NETRC: "",
+		};
+		const { stdout } = await confined(project, `cat ${stores.join(" ")} ~/cargo/config.toml src/main.js`, { env });
+		assert.equal(stdout, "openoriginal");
+	});
+
+	test("a writable path is made with its parents, and opens no .git or .pi below it", async () => {
+		const project = shop({ "libs/one/.git/config": "", "libs/two/.git": "", "libs/two/.pi/a": "", "libs/two/b": "" });
+		const files = [
+			"tmp/deep/cache/a",
+			"tmp/a",
+			"libs/one/.git/config",
+			"libs/two/.git",
+			"libs/two/.pi/a",
+			"libs/two/b",
+		];
+		const confine = { writable: ["tmp/deep/cache", "var/unused/log", "libs"] };
+		const { stdout } = await confined(project, successes(files.map((file) => `echo x >${file}`)), { confine });
+		assert.deepEqual([stdout, project.exists("var")], ["0\n5\n", false]);
+	});
+
+	test("a slip in the allowances, or a missing temp folder, is named", async () => {
+		const error = async (options) => (await confined(shop(), "true", options)).error;
+		assert.match(await error({ confine: { writeable: ["log"] } }), /not `writeable`/);
+		assert.match(await error({ confine: { writable: "log" } }), /`writable` must be a list/);
+		assert.match(await error({ env: { TMPDIR: "/gone/tmp" } }), /temp folder in \/gone\/tmp/);
+	});
+
 	test("a project's policy loosens only once trusted, and never opens .git or .pi", async () => {
 		const policy = { confinement: { writable: [".", "~/data"], readable: [".env.test"] } };
 		const project = shop({ [POLICY]: policy, ".env.test": "", ".env": SECRET, "~/data/a": "" });

@@ -57,6 +57,16 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		assert.equal(toolResults[2].text, "fine\n");
 	});
 
+	test("a refusal is explained after a timeout too, and a variable only if it is named", async () => {
+		const project = carelessProject({ "wait.sh": "until touch src/ready; do sleep 0.5; done" });
+		const waits = { tool: "bash", args: { command: "sh wait.sh", timeout: 3 } };
+		const script = [waits, bash("echo PATH"), bash("echo PAT is not set")];
+		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { PAT: "token" } });
+		assert.match(toolResults[0].text, /timed out after 3 seconds\nThis mode's shell is confined/);
+		assert.equal(toolResults[1].text, "PATH\n");
+		assert.match(toolResults[2].text, /refused the variable PAT/);
+	});
+
 	test("a tool list without edit and write is confined too, and build mode is not", async (t) => {
 		const listed = carelessProject();
 		const { toolResults } = await runPi(listed, { script: [bash("sh test.sh")], args: ["--tools", "read,bash"] });

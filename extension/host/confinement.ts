@@ -45,8 +45,15 @@ async function probe(): Promise<Ability> {
 export async function planConfinement(
 	policy: Policy,
 	env: ProcessOptions["env"] = process.env,
-	{ writable = [], readable = [], variables = [], ports = [] }: Allowances,
+	{ writable = [], readable = [], variables = [], ports = [], ...others }: Allowances,
 ): Promise<ConfinementPlan> {
+	const [unknown] = Object.keys(others);
+	if (unknown)
+		throw new TypeError(`\`confine\` takes writable, readable, variables and ports, but not \`${unknown}\`.`);
+	for (const [name, list] of Object.entries({ writable, readable, variables })) {
+		if (Array.isArray(list) && list.every((item) => typeof item === "string")) continue;
+		throw new TypeError(`\`${name}\` must be a list of texts.`);
+	}
 	if (!Array.isArray(ports) || !ports.every((port) => Number.isInteger(port) && port > 0 && port < 65536)) {
 		throw new RangeError("`ports` must be a list of numbers from 1 to 65535.");
 	}

@@ -1,6 +1,7 @@
 import type { BashOperations, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { confinementAbility, planConfinement } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
+import { messageOf } from "../host/text.js";
 import type { Tree } from "../host/tree.js";
 import type { Background } from "./background.js";
 import { execute, shellOf } from "./execute.js";
@@ -107,10 +108,17 @@ export class SupervisedBash {
 		const tool = session.values.agent.createBashToolDefinition(ctx.cwd, { commandPrefix, operations: { exec } });
 		const decorated = await session.shell.decorate({ id, command, isConfined }, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
-		const result = await tool.execute(id, { command: decorated, timeout }, signal, onUpdate, ctx);
-		const explanation = refusals?.explain();
-		if (explanation) session.notices.once(ctx, explanation.toPerson);
-		const text = explanation?.toModel ?? (tree && (await this.#background.describe(tree)));
+		const explain = () => {
+			const explanation = refusals?.explain();
+			if (explanation) session.notices.once(ctx, explanation.toPerson);
+			return explanation?.toModel;
+		};
+		const result = await tool.execute(id, { command: decorated, timeout }, signal, onUpdate, ctx).catch((error) => {
+			// A command that waits for what it was refused ends in a timeout.
+			const text = signal?.aborted ? undefined : explain();
+			throw text ? new Error(`${messageOf(error)}\n${text}`) : error;
+		});
+		const text = explain() ?? (tree && (await this.#background.describe(tree)));
 		return text ? { ...result, content: [...result.content, { type: "text" as const, text }] } : result;
 	}
 }

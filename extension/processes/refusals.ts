@@ -53,8 +53,12 @@ export class Refusals {
 	}
 
 	#lookForVariables(text: string): void {
+		let words: Set<string> | undefined;
 		for (const name of this.#withheld) {
 			if (!text.includes(name)) continue;
+			// `PAT` is not named by `PATH`.
+			words ??= new Set(text.match(/\w+/g));
+			if (!words.has(name)) continue;
 			this.#withheld.delete(name);
 			this.#seen.add({ what: `the variable ${name}`, setting: "confinement.variables" });
 		}

@@ -14,7 +14,7 @@ const SECRET_WORDS: &[&str] = &["AUTH", "AUTHORIZATION", "CREDENTIAL", "CREDENTI
 /// These carry headers with keys, unlock a password manager, or only work as a set with one that is withheld.
 const SECRET_NAMES: &[&str] =
     &["*_HEADERS", "OP_SESSION_*", "BW_SESSION", "MYSQL_PWD", "GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_*"];
-const MAX_MODELS_BYTES: u64 = 4 * 1024 * 1024;
+const MAX_CONFIG_BYTES: u64 = 4 * 1024 * 1024;
 
 /// Where tools are told to write, below the private temp folder.
 const REDIRECTIONS: &[(&str, &str)] = &[
@@ -94,8 +94,34 @@ fn has_password(value: &str) -> bool {
 
 /// The variables that the user's own providers take their keys from, which can have any name.
 fn provider_keys(agent_dir: &Path) -> Vec<String> {
-    let text = read_text(&agent_dir.join("models.json"), MAX_MODELS_BYTES).ok().flatten().unwrap_or_default();
-    let models: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default();
-    let keys = models["providers"].as_object().into_iter().flatten().filter_map(|(_, it)| it["apiKey"].as_str());
-    keys.map(|key| key.trim_matches(['$', '{', '}']).to_owned()).collect()
+    let mut pending = Vec::from(["models.json", "auth.json"].map(|name| {
+        let text = read_text(&agent_dir.join(name), MAX_CONFIG_BYTES).ok().flatten().unwrap_or_default();
+        jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or(Value::Null)
+    }));
+    let mut names = Vec::new();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => {
+                for (member, value) in members {
+                    // `apiKey`, `key`, or a header such as `Authorization`. One that starts with `!` is a command.
+                    match value.as_str() {
+                        Some(key) if has_secret_name(&member) && !key.starts_with('!') => {
+                            names.extend(variables_in(key));
+                        }
+                        _ => pending.push(value),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+/// Each `$NAME` and `${NAME}` in `key`, and the key itself, which earlier versions of Pi took for a name.
+fn variables_in(key: &str) -> impl Iterator<Item = String> {
+    let is_end = |it: char| !it.is_ascii_alphanumeric() && it != '_';
+    let named = key.split('$').skip(1).filter_map(move |rest| rest.trim_start_matches('{').split(is_end).next());
+    named.chain([key]).map(str::to_owned)
 }

@@ -15,6 +15,7 @@ use crate::files::{git, real_path, resolve_tool_path};
 use crate::process::protocol::Confinement;
 use grants::around;
 use outputs::Outputs;
+use walk::Found;
 
 /// Where PostgreSQL's clients look for a port's socket, which they prefer to the port itself.
 const POSTGRES_SOCKET_FOLDERS: &[&str] = &["/var/run/postgresql", "/tmp"];
@@ -52,8 +53,8 @@ impl Policy {
         };
 
         let (secrets, mut outputs) = (Secrets::new(&snapshot), Outputs::new(book));
-        let mut hidden = walk::project(&places.project, &secrets, &mut outputs)?;
-        hidden.extend(secrets.outside_project(agent_dir));
+        let Found { mut hidden, configuration } = walk::project(&places.project, &secrets, &mut outputs)?;
+        hidden.extend(secrets.outside_project(agent_dir, &request.env));
         let allowed = paths("confinement.readable", &request.readable);
         hidden = hidden.iter().map(|path| real_path(path)).collect();
         hidden.retain(|path| !allowed.iter().any(|allowed| path.starts_with(allowed)));
@@ -68,6 +69,7 @@ impl Policy {
 
         let configuration = [git::git_dir(&places.project), places.project.join(".git"), agent_dir.clone()]
             .into_iter()
+            .chain(configuration)
             .chain([&places.project, &places.cwd, &places.home].map(|folder| folder.join(".pi")))
             .chain(self.setup.layers.iter().map(|layer| layer.file.clone()).filter(|file| file.exists()));
         let fixed: Vec<_> = configuration.map(|path| real_path(&path)).chain(hidden).collect();

@@ -45,21 +45,33 @@ pub fn walk(top: &Path, mut visit: impl FnMut(&Path, FileType, &DirEntry) -> boo
     Ok(unlisted)
 }
 
-/// Gives the project's secrets, and the folders that cannot be searched for any.
-pub fn project(top: &Path, secrets: &Secrets, outputs: &mut Outputs) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
+/// What in a project stays closed.
+pub struct Found {
+    /// Its secrets, and the folders that cannot be searched for any.
+    pub hidden: Vec<PathBuf>,
+    /// Every `.git` and `.pi`, at any depth. They hold code that later runs unconfined.
+    pub configuration: Vec<PathBuf>,
+}
+
+/// Searches the project at `top`, and shows `outputs` what it passes.
+pub fn project(top: &Path, secrets: &Secrets, outputs: &mut Outputs) -> Result<Found> {
+    let (mut hidden, mut configuration) = (Vec::new(), Vec::new());
     let unlisted = walk(top, |path, kind, _| {
+        if [b"/.git".as_slice(), b"/.pi"].iter().any(|name| path.as_os_str().as_encoded_bytes().ends_with(name)) {
+            configuration.push(path.to_owned());
+        }
         if kind.is_dir() {
             return !path.file_name().is_some_and(is_dependency) && !outputs.claims(path);
         }
         // Python's environments are often called `.env`, and may be links.
         if secrets.names(path) && !path.is_dir() {
-            found.push(path.to_owned());
+            hidden.push(path.to_owned());
         }
         outputs.notice(path);
         false
     })?;
-    Ok(found.into_iter().chain(unlisted).collect())
+    hidden.extend(unlisted);
+    Ok(Found { hidden, configuration })
 }
 
 /// The hard links in the project to any of `secrets`. A grant is on the file, whichever name it was made by.

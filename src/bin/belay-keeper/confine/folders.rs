@@ -18,12 +18,21 @@ pub struct Folders {
     pub temp: PathBuf,
     /// Each with a shared lock, which keeps a keeper that finishes sooner from removing it.
     outputs: Vec<(PathBuf, File)>,
+    /// The folders that were missing above those, outermost first. They are not writable.
+    parents: Vec<(PathBuf, File)>,
 }
 
 impl Folders {
     pub fn make(plan: &Confinement) -> io::Result<Self> {
         let temp = mkdtemp(&plan.temp_parent.join("belay-XXXXXX"))?;
-        Ok(Self { temp, outputs: plan.outputs.iter().filter_map(|path| Some((path.clone(), hold(path)?))).collect() })
+        let held = |path: &Path| Some((path.to_owned(), hold(path)?));
+        let (mut outputs, mut parents) = (Vec::new(), Vec::new());
+        for path in &plan.outputs {
+            let missing: Vec<_> = path.ancestors().skip(1).take_while(|parent| !parent.exists()).collect();
+            parents.extend(missing.into_iter().rev().filter_map(held));
+            outputs.extend(held(path));
+        }
+        Ok(Self { temp, outputs, parents })
     }
 
     pub fn writable(&self, plan: &Confinement) -> Vec<PathBuf> {
@@ -38,7 +47,7 @@ impl Drop for Folders {
             unlock_all(&self.temp);
             let _ = fs::remove_dir_all(&self.temp);
         }
-        for (path, folder) in &self.outputs {
+        for (path, folder) in self.outputs.iter().chain(self.parents.iter().rev()) {
             let mode = folder.metadata().map_or(0, |found| found.mode());
             if mode & MADE_HERE != 0 && folder.try_lock().is_ok() && fs::remove_dir(path).is_err() {
                 let _ = folder.set_permissions(Permissions::from_mode(mode & !MADE_HERE));

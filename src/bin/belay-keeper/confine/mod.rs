@@ -33,7 +33,9 @@ pub fn probe() -> Result<u8> {
 
 /// Starts `command` confined, or not at all. The folders last until they are dropped.
 pub fn launch_confined(mut command: Command, job: &Job, plan: &Confinement) -> Result<(Pid, Folders)> {
-    let folders = Folders::make(plan).context("Could not make the confined command's temp folder")?;
+    let folders = Folders::make(plan).with_context(|| {
+        format!("Could not make the confined command's temp folder in {}", plan.temp_parent.display())
+    })?;
     for name in &plan.unset {
         command.env_remove(name);
     }
