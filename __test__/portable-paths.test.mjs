@@ -144,7 +144,7 @@ test("a restricted session writes only plans and reads no secret, under any name
 });
 
 test("a file that is read and changed in two cases is one file", caseless, async () => {
-	const project = scratch({ ...FILES, "package.json": { scripts: { test: "node --test" } } });
+	const project = scratch({ ...FILES, [`~/${POLICY}`]: { validationCommands: ["node --test"] } });
 	const { toolResults, requests } = await runPi(project, { script: [read("SRC/a.js"), write("src/A.JS")] });
 	assert.deepEqual([toolResults[1].isError, project.read("src/a.js")], [false, "text"]);
 	const reminder = JSON.stringify(requests.at(-1).messages.findLast(({ role }) => role === "user"));

@@ -105,7 +105,8 @@ test("what a command leaves behind is listed, and can be ended", async (t) => {
 	const tree = new Tree({ ...family.options, onOutput: () => true });
 	const [pid] = await Promise.all([family.started(), tree.exited]);
 	const member = (await tree.members()).find((it) => it.pid === pid);
-	assert.match(member.command, /node.* -e .*renameSync/);
+	// Wine 8 does not tell another process's arguments.
+	assert.match(member.command, underWine ? /node/ : /node.* -e .*renameSync/);
 	await tree.end();
 	await family.gone();
 });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { startModel, textOf } from "./model.mjs";
-import { ROOT } from "./scratch.mjs";
+import { ROOT, underWine } from "./scratch.mjs";
 
 export const PI = join(ROOT, "node_modules/.bin/pi");
 /** What npm's shim starts, which on Windows only a shell could run. */
@@ -53,7 +53,8 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 export async function launch(project, mode, options, stdin = "ignore") {
 	const { model, args, env } = await prepare(project, options);
 	const stdio = [stdin, "pipe", "pipe", ...(options.extraStdio ?? [])];
-	const [program, ...first] = process.platform === "win32" ? [process.execPath, PI_SCRIPT] : [PI];
+	const preload = underWine ? ["--require", join(ROOT, "__test__/support/wine.cjs")] : [];
+	const [program, ...first] = process.platform === "win32" ? [process.execPath, ...preload, PI_SCRIPT] : [PI];
 	const child = spawn(program, [...first, ...mode, ...args], {
 		cwd: project.cwd,
 		env,
