@@ -108,10 +108,31 @@ test("Windows's drives, system folders and temp folder are told apart", windows,
 	const project = await judged({ ...FILES, "node_modules/a/a.js": "a" });
 	const system = ["rm /c/Windows/win.ini", "rm 'C:\\Program Files\\a\\a.dll'", "chmod -R 777 /c/Windows", "mv /d/ a"];
 	await expectActions(project.action, "ask", [...system, "rm -r /", "rm -r /d/work", "rm -r 'src\\'"]);
+	await expectActions(project.action, "ask", ["rm /etc/profile", 'docker run -v "$PWD":/tmp/w a rm -r /tmp/w/src']);
 	const modules = project.path("node_modules");
 	const output = [`rm -r '${modules}'`, `rm -r '${inGitBash(modules)}'`, "rm -r '.\\node_modules\\a'"];
 	const temp = ["rm -r /tmp/a", "ls > /tmp/a", 'ls > "$TEMP/a"', 'a=$(mktemp -d); rm -r "$a"', "ls > /dev/null"];
 	await expectActions(project.action, "allow", [...output, ...temp]);
+});
+
+test("PowerShell's paths are judged as bash's are", windows, async () => {
+	const { policy, path, cwd } = await judged({ ...FILES, "node_modules/a/a.js": "a" });
+	const verdict = (command) => policy.evaluate({ tool: "powershell", input: { command } });
+	const action = async (command) => (await verdict(command)).action;
+	const key = path("~/.ssh/id_rsa");
+	for (const name of [
+		key,
+		key.slice(2),
+		`\\\\?\\${key}`,
+		"~\\.SSH\\id_rsa",
+		"$env:USERPROFILE\\.ssh\\id_rsa",
+		".\\.env.",
+	]) {
+		assert.equal((await verdict(`Get-Content "${name}"`)).secrets.length, 1, name);
+	}
+	const harmful = [`rm -r '${cwd}\\SRC'`, "rm C:\\Windows\\win.ini", "rm -r C:\\", "cp src\\a.js .GIT\\config"];
+	await expectActions(action, "ask", harmful);
+	await expectActions(action, "allow", [`rm -r '${cwd}\\node_modules'`, "rm -r $env:TEMP\\a"]);
 });
 
 test("a rule's glob may be written as Windows writes a path", windows, async () => {

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -41,8 +40,10 @@ function withChild(t, { exits = false } = {}) {
 
 test("the API judges commands", async () => {
 	const { action, verdict, path } = await judged({ "src/a.js": "a", "package.json": {}, "node_modules/a/a.js": "a" });
-	const commands = ["ls src", "rm -rf node_modules", "rm -r src", "git push --force", "echo a > src/b.js"];
-	assert.deepEqual(await Promise.all(commands.map(action)), ["allow", "allow", "ask", "ask", "block"]);
+	const expected = { "rm -r src": "ask", "git push --force": "ask", "echo a > src/b.js": "block" };
+	for (const [command, wanted] of Object.entries({ ...expected, "ls src": "allow", "rm -rf node_modules": "allow" })) {
+		assert.equal(await action(command), wanted, command);
+	}
 	assert.deepEqual((await verdict("touch src/b.js")).writes, [path("src/b.js")]);
 });
 
@@ -66,7 +67,8 @@ test("the CLI reads a policy with Windows's line ends, and gives its verdict as 
 });
 
 test("run carries arguments, input, the environment, both outputs and the exit code", async () => {
-	assert.equal(supervisionLevel, { linux: "subreaper", darwin: "group", win32: "job" }[process.platform]);
+	// qemu-user has no subreapers.
+	assert.match(supervisionLevel, { linux: /^(subreaper|group)$/, darwin: /^group$/, win32: /^job$/ }[process.platform]);
 	const args = ["a b", 'a "b"', "end\\", "", "%PATH% $HOME", "é✓"];
 	const code = `console.error(JSON.stringify([process.argv.slice(1), process.env.WORD]));
 		process.stdin.pipe(process.stdout); process.exitCode = 7`;
@@ -140,8 +142,10 @@ test("real Pi stops a harmful command and a protected write, and makes an ordina
 	assert.deepEqual(["src/a.js", ".git/hooks/pre-commit", "src/b.js"].map(project.exists), [true, false, true]);
 });
 
-test("real Pi runs an ordinary command in its shell", { skip: underWine }, async () => {
-	const project = scratch();
-	const { toolResults } = await runPi(project, { script: [bash("mkdir made && echo 'it ran'")] });
-	assert.deepEqual([toolResults[0].text.trim(), existsSync(project.path("made"))], ["it ran", true]);
+test("real Pi's shell runs an ordinary command, and ends one that runs out of time", async () => {
+	const endless = { tool: "bash", args: { command: "while :; do :; done", timeout: 1 } };
+	const script = [bash(`for file in *.js; do echo "found $file"; done; exit 3`), endless];
+	const { toolResults } = await runPi(scratch({ "a b.js": "" }), { script });
+	assert.match(toolResults[0].text, /^found a b\.js$.*code 3/ms);
+	assert.match(toolResults[1].text, /timed out/);
 });

@@ -491,7 +491,7 @@ export interface Standing {
 }
 
 /** How this system holds a tree together. */
-export declare const SUPERVISION_LEVEL: string
+export declare function supervisionLevel(): string
 
 /** What happens to a tree. */
 export type TreeEvent =

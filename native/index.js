@@ -20,5 +20,5 @@ export const {
 	readReference,
 	readResearchConfig,
 	savePlan,
-	SUPERVISION_LEVEL,
+	supervisionLevel,
 } = addon;

@@ -31,7 +31,14 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 	const write = (name, value) => writeFileSync(join(agentDir, name), JSON.stringify(value, null, 2));
 	const provider = { baseUrl: model.url, api: "openai-completions", apiKey: "none", models: [{ id: "scripted" }] };
 	write("models.json", { providers: { mock: provider } });
-	write("settings.json", { defaultProvider: "mock", defaultModel: "scripted", retry: { enabled: false }, ...settings });
+	const shell = underWine && { shellPath: process.env.BELAY_TEST_SHELL };
+	write("settings.json", {
+		defaultProvider: "mock",
+		defaultModel: "scripted",
+		...shell,
+		retry: { enabled: false },
+		...settings,
+	});
 	return {
 		model,
 		args: [...extensions.flatMap((path) => ["-e", path]), ...args],

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { loadPolicy, type Policy, SUPERVISION_LEVEL } from "#native";
+import { supervisionLevel as levelHere, loadPolicy, type Policy } from "#native";
 import { type Allowances, planConfinement } from "../host/confinement.js";
 import { type RunOptions as PlainOptions, type RunResult, runToEnd } from "../host/run.js";
 
@@ -19,9 +19,9 @@ let latest: { key: string; policy: Promise<Policy> } | undefined;
 /**
  * How this system holds a command's tree together.
  * - `subreaper` (Linux) and `job` (Windows): no descendant can leave.
- * - `group` (macOS): the command's session, and the descendants that were seen before they left it.
+ * - `group` (macOS, and Linux under an emulator): the command's session, and the descendants that were seen before they left it.
  */
-export const supervisionLevel = SUPERVISION_LEVEL as "subreaper" | "group" | "job";
+export const supervisionLevel = levelHere() as "subreaper" | "group" | "job";
 
 /**
  * Runs a program, and owns all that it starts. What it leaves running ends when this process does.

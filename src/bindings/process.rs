@@ -12,7 +12,9 @@ use crate::process::{self, Event, Stream};
 
 /// How this system holds a tree together.
 #[napi]
-pub const SUPERVISION_LEVEL: &str = process::LEVEL;
+pub fn supervision_level() -> &'static str {
+    process::level()
+}
 
 /// What to start, and how to hold it.
 #[napi(object)]

@@ -197,6 +197,10 @@ enum Device {
 impl Device {
     fn named(word: &Word) -> Option<Self> {
         let path = if word.is_literal() { Cow::from(&word.text) } else { word.patterns().into_iter().next()?.into() };
+        let on_windows = [r"\\.\", "//./"].iter().find_map(|prefix| path.strip_prefix(prefix));
+        if on_windows.is_some_and(|name| name.to_ascii_lowercase().starts_with("physicaldrive")) {
+            return Some(Self::Disk);
+        }
         let name = path.strip_prefix("/dev/").filter(|name| !name.starts_with("shm") && !name.contains(".."))?;
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         Some(if starts(&["tcp/", "udp/"]) {

@@ -41,6 +41,10 @@ pub fn is_same_path(one: &Path, other: &Path) -> bool {
 /// Where a write to the absolute `path` would land. Links are followed even when their target is missing, and what
 /// exists is spelled as it is stored.
 pub fn real_path(path: &Path) -> PathBuf {
+    // On Windows a path from the root with no drive is Git Bash's own, or stands for every drive.
+    if System::THIS == System::Windows && !path.is_absolute() && path.has_root() {
+        return normalize(path);
+    }
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let Some(existing) = existing_part(&path) else { break };
@@ -96,6 +100,5 @@ fn canonical(path: &Path) -> Option<PathBuf> {
 fn existing_part(path: &Path) -> Option<&Path> {
     let exists = |path: &&Path| path.symlink_metadata().is_ok();
     let above = || path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev().skip(1).take_while(exists).last();
-    // On Windows, `/` stands for every drive and must not become one.
-    Some(path).filter(|path| path != &Path::new("/") && exists(path)).or_else(above)
+    Some(path).filter(exists).or_else(above)
 }

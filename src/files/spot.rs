@@ -51,13 +51,19 @@ impl Spot {
         let slashed = windows::from_shell(&slashed).filter(|_| pattern.starts_with('/')).unwrap_or(slashed);
         let own = self.base.to_string_lossy().replace('\\', "/");
         let (anchor, rest) = windows::split(&slashed);
+        // Git Bash keeps `/etc` and its like in its own folder, and `/**` is anywhere.
+        let has_no_drive = || {
+            let top = rest.split('/').find(|name| !name.is_empty()).unwrap_or_default();
+            let is_unix = wildcard::is_pattern(top) || System::Linux.role(Path::new(&format!("/{top}"))).is_some();
+            is_unix && pattern.starts_with('/')
+        };
         let start = match (anchor, windows::split(&own).0) {
             (Anchor::Here, _) => self.clone(),
             (Anchor::OnDrive(letter), Anchor::Drive(own)) if letter == own => self.clone(),
             (Anchor::Root, _) if pattern == "/tmp" || pattern.starts_with("/tmp/") => {
                 return Self::exact(std::env::temp_dir()).descend(&rest["/tmp".len()..]);
             }
-            (Anchor::Root, own @ (Anchor::Drive(_) | Anchor::Share(..))) if !pattern.starts_with('/') => {
+            (Anchor::Root, own @ (Anchor::Drive(_) | Anchor::Share(..))) if !has_no_drive() => {
                 Self::exact(own.folder())
             }
             (Anchor::Share(server, _), Anchor::Share(own, _)) if server.eq_ignore_ascii_case(own) => {

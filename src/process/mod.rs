@@ -10,8 +10,10 @@ mod tree;
 pub use tree::{Event, Launch, Outcome, Stream, Tree};
 
 /// How this system holds a tree together.
-pub const LEVEL: &str = match () {
-    _ if cfg!(target_os = "linux") => "subreaper",
-    _ if cfg!(windows) => "job",
-    _ => "group",
-};
+pub fn level() -> &'static str {
+    #[cfg(target_os = "linux")]
+    if nix::sys::prctl::get_child_subreaper().is_ok() {
+        return "subreaper";
+    }
+    if cfg!(windows) { "job" } else { "group" }
+}

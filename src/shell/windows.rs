@@ -70,7 +70,7 @@ fn rooted(path: &str, start: Start, spell: fn(&str) -> String) -> String {
         (rest.is_empty() || rest.starts_with('/')).then(|| rest.to_owned())
     };
     let path = path.split_once("FileSystem::").map_or(path, |(_, path)| path);
-    let path = path.strip_prefix("//?/").unwrap_or(path);
+    let path = path.strip_prefix("//?/").filter(|rest| drive(rest).is_some()).unwrap_or(path);
     if let Some(rest) = under(path, "~") {
         return spell(&slashed(start.home)) + &rest;
     }

@@ -52,8 +52,9 @@ pub fn serve_addon() -> Result<u8> {
 /// Leaves the owner's session, and with it the terminal and its signals, and becomes the parent of every orphan below.
 pub fn take_charge() -> Result<Signals> {
     setsid().context("setsid")?;
+    // An emulator may refuse, as in a container for another processor. The tree is then followed as on macOS.
     #[cfg(target_os = "linux")]
-    nix::sys::prctl::set_child_subreaper(true).context("becoming a subreaper")?;
+    let _ = nix::sys::prctl::set_child_subreaper(true);
     Signals::catch()
 }
 

@@ -56,7 +56,7 @@ impl Tree {
                 root_status = Some(Status { code: status.code(), signal: status.signal() });
             }
         };
-        let has_strays = !table::ADOPTS_ORPHANS
+        let has_strays = !table::adopts_orphans()
             && ((root_status.is_none() && self.was_just_surveyed()) || !self.survey().is_empty());
         (root_status, !has_children && !has_strays)
     }

@@ -179,7 +179,7 @@ impl Watch {
         let tick = match self.phase {
             _ if self.link.has_unread() => Some(Duration::ZERO),
             Phase::Ending { .. } => Some(ENDING_TICK),
-            _ => (self.owner.is_some() || !table::ADOPTS_ORPHANS).then_some(SLOW_TICK),
+            _ => (self.owner.is_some() || !table::adopts_orphans()).then_some(SLOW_TICK),
         };
         let mut sources = vec![self.signals.0.as_fd()];
         sources.extend(self.link.0.as_ref().map(|socket| socket.get_ref().as_fd()));

@@ -136,8 +136,9 @@ fn mount_in_temp(args: &Args) -> Option<(String, Word)> {
             .map(|(_, it)| it.to_owned())
     };
     let volumes = args.values("-v --volume").filter_map(|volume| {
-        let mut parts = volume.text.split(':').map(str::to_owned);
-        parts.next().zip(parts.next())
+        // The source may start with a drive, and options may follow the target.
+        let (source, rest) = volume.text.rsplit_once(":/")?;
+        Some((source.to_owned(), format!("/{}", rest.split(':').next()?)))
     });
     let mounts = args
         .values("--mount")

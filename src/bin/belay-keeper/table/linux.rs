@@ -10,8 +10,10 @@ use nix::unistd::{Pid, getpid};
 
 use super::Process;
 
-/// The keeper is a subreaper: nothing below it can leave.
-pub const ADOPTS_ORPHANS: bool = true;
+/// Whether the keeper is a subreaper, so that nothing below it can leave.
+pub fn adopts_orphans() -> bool {
+    nix::sys::prctl::get_child_subreaper().unwrap_or(false)
+}
 
 pub fn all() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
@@ -52,6 +54,10 @@ pub fn signal(process: &Process, signal: Signal) -> nix::Result<()> {
     }
     // SAFETY: the call takes no pointer.
     let opened = Errno::result(unsafe { libc::syscall(libc::SYS_pidfd_open, process.pid, 0) });
+    // With no orphan coming to us either, only the start time can tell, as on macOS.
+    if opened.is_err() && !adopts_orphans() && super::is_alive(process) {
+        return kill(Pid::from_raw(process.pid), signal);
+    }
     // SAFETY: the kernel has just made this descriptor for us.
     let handle = unsafe { OwnedFd::from_raw_fd(opened.or(Err(Errno::ESRCH))? as i32) };
     if one(process.pid).is_none_or(|now| now.started != process.started) {

@@ -11,7 +11,9 @@ use nix::unistd::{Pid, getsid};
 use super::Process;
 
 /// Orphans go to launchd, so the keeper has to look for its descendants and remember them.
-pub const ADOPTS_ORPHANS: bool = false;
+pub fn adopts_orphans() -> bool {
+    false
+}
 
 pub fn all() -> Vec<Process> {
     // SAFETY: with no buffer, the call only counts.

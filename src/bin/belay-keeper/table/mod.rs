@@ -4,7 +4,7 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
-pub use system::{ADOPTS_ORPHANS, all, arguments, memory_bytes, one, signal};
+pub use system::{adopts_orphans, all, arguments, memory_bytes, one, signal};
 
 /// A pid and a start time. Unlike a pid alone, it is never reused.
 pub type Identity = (i32, u64);
