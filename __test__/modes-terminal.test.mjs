@@ -1,7 +1,7 @@
 // Modes in Pi's terminal interface.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { modeFile, PLAN } from "./support/modes.mjs";
+import { modeFile, PLAN, toolsExtension } from "./support/modes.mjs";
 import { eventually, POLICY, scratch } from "./support/scratch.mjs";
 import { terminalPi, withoutTmux } from "./support/tmux.mjs";
 
@@ -31,6 +31,15 @@ test("the banner, Tab, completion and search", options, async (t) => {
 	await pi.sees(/● docs · read-only/);
 	await pi.submit("/modes");
 	await pi.sees(/plan +bundled[\s\S]*● docs +project +Explains \(not in the cycle\)/);
+});
+
+test("the banner fits, has Pi's tools first, and is whole after a reload", options, async (t) => {
+	const project = scratch({ "~/tools.js": toolsExtension({ a_long_name_for_a_tool: {}, another_long_name: {} }) });
+	const pi = await terminalPi(t, project, { args: ["--start-mode", "build", "-e", project.path("~/tools.js")] });
+	const banner = /· read, grep, find, ls, bash, edit, write, research tools and 2 more\n/;
+	await pi.sees(banner);
+	await pi.submit("/reload");
+	await pi.sees(new RegExp(`Reloaded[^]*${banner.source}`));
 });
 
 test("creating, renaming and removing a mode, with another key to cycle", options, async (t) => {

@@ -67,6 +67,14 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		assert.match(toolResults[2].text, /refused the variable PAT/);
 	});
 
+	test("reading about an error is not taken for a refusal, and a refused read is", async () => {
+		const project = carelessProject({ "src/errors.js": '["ENOTFOUND", "x: Permission denied", OPENAI_API_KEY];\n' });
+		const script = [bash("cat src/errors.js"), bash("grep -r secret apps | head")];
+		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { OPENAI_API_KEY: "k", LC_ALL: "C" } });
+		assert.equal(toolResults[0].text, project.read("src/errors.js"));
+		assert.match(toolResults[1].text, /refused reading a secret file \(confinement\.readable\)/);
+	});
+
 	test("a tool list without edit and write is confined too, and build mode is not", async (t) => {
 		const listed = carelessProject();
 		const { toolResults } = await runPi(listed, { script: [bash("sh test.sh")], args: ["--tools", "read,bash"] });

@@ -79,7 +79,7 @@ test("in the terminal, Escape stops a round and a check, and the report shows", 
 	const script = [...edit(RIGHT), DONE, () => new Promise(() => {})];
 	const terminal = await terminalPi(t, project, { script, args: ["--approve"] });
 	await terminal.submit("swap the operands");
-	await terminal.sees(/Your changes are not verified yet/);
+	await terminal.sees(/Belay: not verified yet.*\s+No check has passed since you changed sum\.js/);
 	await eventually(() => terminal.model.requests.length === 4);
 	terminal.press("Escape");
 	await terminal.sees(/Belay: unverified, after 1 round\s+Changed +sum\.js\s+Unverified +sum\.js: not checked/);

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Description, Policy, Setting } from "#native";
 import type { Session } from "../host/session.js";
-import { columns, oneLine, printable } from "../host/text.js";
+import { columns, completions, oneLine, printable } from "../host/text.js";
 import type { DecisionLog } from "./log.js";
 
 const USAGE = "/belay, /belay revoke [number|all], /belay trust or /belay untrust";
@@ -11,10 +11,7 @@ const USAGE = "/belay, /belay revoke [number|all], /belay trust or /belay untrus
 export function registerCommand(session: Session, log: DecisionLog): void {
 	session.pi.registerCommand("belay", {
 		description: "Show Belay's policy and decisions; revoke an approval; trust or untrust this project",
-		getArgumentCompletions: (prefix) =>
-			["revoke", "trust", "untrust"]
-				.filter((word) => prefix !== "" && word.startsWith(prefix))
-				.map((value) => ({ value, label: value })),
+		getArgumentCompletions: (prefix) => completions(["revoke", "trust", "untrust"], prefix),
 		async handler(text, ctx) {
 			const policy = await session.policy(ctx);
 			const [verb = "", which] = text.trim().split(/\s+/);

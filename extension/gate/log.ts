@@ -1,13 +1,8 @@
+import { describeCall } from "../host/call.js";
 import type { GatedCall, Outcome } from "../host/checks.js";
 import { oneLine } from "../host/text.js";
 
 const MAX_KEPT = 30;
-
-/** A call's tool with its command, path or URL. */
-export function describeCall({ tool, input }: GatedCall): string {
-	const subject = [input.command, input.path, input.url].find((value) => typeof value === "string");
-	return subject === undefined ? tool : `${tool} ${subject}`;
-}
 
 /** This session's decisions: how many of each kind, and the latest. */
 export class DecisionLog {
@@ -19,6 +14,6 @@ export class DecisionLog {
 		this.latest.push({ kind, call: oneLine(describeCall(call)) });
 		// The many allowed calls must not push out the few that were stopped.
 		const oldestAllowed = this.latest.slice(0, -5).findIndex((entry) => entry.kind === "allowed");
-		if (this.latest.length > MAX_KEPT) this.latest.splice(Math.max(oldestAllowed, 0), 1);
+		if (oldestAllowed >= 0 || this.latest.length > MAX_KEPT) this.latest.splice(Math.max(oldestAllowed, 0), 1);
 	}
 }

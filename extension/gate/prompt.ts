@@ -1,9 +1,9 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { describeCall } from "../host/call.js";
 import type { Answer, GatedCall, Outcome } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 import { messageOf, oneLine, printable } from "../host/text.js";
 import { excerpt } from "./excerpt.js";
-import { describeCall } from "./log.js";
 
 const ONCE = "Yes, once";
 const SESSION = "Yes, for this session";

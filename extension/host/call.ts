@@ -1,9 +1,18 @@
 import { setImmediate } from "node:timers/promises";
 import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { type Call, MAX_COMMAND_BYTES } from "#native";
+import type { GatedCall } from "./checks.js";
 
 /** How much text is copied in one turn of the event loop. */
 const PIECE_LENGTH = 1 << 16;
+
+export const isShell = (tool: string): boolean => tool === "bash" || tool === "powershell";
+
+/** A call's tool with its command, path or URL. */
+export function describeCall({ tool, input }: GatedCall): string {
+	const subject = [input.command, input.path, input.url].find((value) => typeof value === "string");
+	return subject === undefined ? tool : `${tool} ${subject}`;
+}
 
 /** Picks out the arguments that a policy looks at, so that a file's content never crosses into Rust. */
 export function toNativeCall(tool: string, input: unknown): Call {

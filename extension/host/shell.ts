@@ -6,8 +6,8 @@ export interface ShellCall {
 	id: string;
 	/** The command as it was judged. */
 	command: string;
-	/** Whether it will run confined, and so can write nowhere but in its own temp and output folders. */
-	isConfined: boolean;
+	/** If it will run confined: the files that it may write besides. A decorator adds those that its own text needs. */
+	writable?: string[] | undefined;
 }
 
 /** Gives the text to run in place of `command`, or nothing. The gate never sees it, so it must be Belay's own. */

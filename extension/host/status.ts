@@ -10,6 +10,8 @@ export class Status {
 		if (this.#parts.get(feature) === text) return;
 		if (text === undefined) this.#parts.delete(feature);
 		else this.#parts.set(feature, text);
-		ctx.ui.setStatus("belay", printable([...this.#parts.values()].join(" · ")) || undefined);
+		// By name, so that no part moves about, and a narrow terminal cuts Trail's long one first.
+		const parts = [...this.#parts.keys()].sort().map((name) => this.#parts.get(name));
+		ctx.ui.setStatus("belay", printable(parts.join(" · ")) || undefined);
 	}
 }

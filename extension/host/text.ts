@@ -29,3 +29,9 @@ export function columns(rows: string[][], indent = "  "): string[] {
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }
+
+/** The `words` that complete a command's argument. To offer what is already typed would take the Enter that submits it. */
+export function completions(words: string[], prefix: string): Array<{ value: string; label: string }> | null {
+	if (prefix === "" || words.includes(prefix)) return null;
+	return words.filter((word) => word.startsWith(prefix)).map((value) => ({ value, label: value }));
+}

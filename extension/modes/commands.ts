@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { columns, oneLine } from "../host/text.js";
+import { columns, completions, oneLine } from "../host/text.js";
 import { addMode, editMode, removeMode } from "./authoring.js";
 import { VERBS } from "./mode-file.js";
 import type { Switcher } from "./switcher.js";
@@ -81,8 +81,5 @@ export async function modes(switcher: Switcher, ctx: ExtensionContext): Promise<
 export async function complete(switcher: Switcher, ctx: ExtensionContext, prefix: string) {
 	const names = (await switcher.catalog(ctx)).entries.map(({ name }) => name);
 	const verb = /^(edit|remove|rm|delete) /.exec(prefix)?.[0];
-	const values = verb ? names.map((name) => verb + name) : [...names, ...VERBS];
-	// Offering what is already typed would take the Enter that was meant to submit it.
-	if (values.includes(prefix)) return null;
-	return values.filter((value) => value.startsWith(prefix)).map((value) => ({ value, label: value }));
+	return completions(verb ? names.map((name) => verb + name) : [...names, ...VERBS], prefix);
 }

@@ -1,4 +1,5 @@
 import type { BashOperations, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { toNativeCall } from "../host/call.js";
 import { confinementAbility, planConfinement } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
@@ -85,7 +86,7 @@ export class SupervisedBash {
 			const refusal = await session.checks.refusal({ id, tool: "bash", input: { ...input } }, ctx);
 			if (refusal !== undefined) throw new Error(refusal);
 		}
-		const isConfined = this.#promised.has(id);
+		const writable = this.#promised.has(id) ? [] : undefined;
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		let tree: Tree | undefined;
 		let refusals: Refusals | undefined;
@@ -95,9 +96,11 @@ export class SupervisedBash {
 		};
 		const exec: BashOperations["exec"] = async (text, cwd, options) => {
 			const shell = shellOf(session);
-			if (!isConfined) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
-			const plan = await planConfinement(await session.policy(ctx), options.env, {});
-			refusals = new Refusals(plan.withheld, command);
+			if (!writable) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
+			const policy = await session.policy(ctx);
+			const plan = await planConfinement(policy, options.env, { writable });
+			const { categories } = (await policy.explain(toNativeCall("bash", input))).verdict;
+			refusals = new Refusals(plan.withheld, command, categories.join() === "safeRead");
 			const onData = (data: Buffer) => {
 				refusals?.watch(data);
 				options.onData(data);
@@ -106,7 +109,7 @@ export class SupervisedBash {
 		};
 		const commandPrefix = session.pi.getSettings().shellCommandPrefix;
 		const tool = session.values.agent.createBashToolDefinition(ctx.cwd, { commandPrefix, operations: { exec } });
-		const decorated = await session.shell.decorate({ id, command, isConfined }, ctx);
+		const decorated = await session.shell.decorate({ id, command, writable }, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
 		const explain = () => {
 			const explanation = refusals?.explain();

@@ -1,4 +1,5 @@
 import type { Session } from "../host/session.js";
+import { completions } from "../host/text.js";
 import { Background } from "./background.js";
 import { SupervisedBash } from "./bash.js";
 
@@ -18,6 +19,7 @@ export function processes(session: Session): void {
 	});
 	pi.registerCommand("ps", {
 		description: "List what the model's commands left running; stop or release it",
+		getArgumentCompletions: (prefix) => completions(["list", "stop", "release"], prefix),
 		handler: async (args, ctx) => (await import("./command.js")).ps(session, background, args, ctx),
 	});
 }

@@ -17,26 +17,38 @@ const SIGNS = [
 		setting: "confinement.ports",
 	},
 ];
+/** What a reading command prints is the project's text, which may well name an error. Only its own complaint counts. */
+const READERS_SIGNS = [
+	{
+		pattern: /^[\w./-]+: [^\n"`]*: Permission denied( \(os error 13\))?$/m,
+		what: "reading a secret file",
+		setting: "confinement.readable",
+	},
+];
 /** Longer than any sign, which may be cut in two. */
-const OVERLAP = 64;
+const OVERLAP = 512;
 
 /** Watches a confined command for what its confinement may have refused. */
 export class Refusals {
 	readonly #seen = new Set<Omit<(typeof SIGNS)[number], "pattern">>();
 	readonly #withheld: Set<string>;
+	readonly #onlyReads: boolean;
 	#tail = "";
 
 	/** `withheld` is the variables that were removed. A command or an output that names one has probably missed it. */
-	constructor(withheld: string[], command: string) {
+	constructor(withheld: string[], command: string, onlyReads: boolean) {
 		this.#withheld = new Set(withheld);
+		this.#onlyReads = onlyReads;
 		this.#lookForVariables(command);
 	}
 
 	watch(data: Buffer): void {
 		const text = this.#tail + data.toString("latin1");
 		this.#tail = text.slice(-OVERLAP);
-		for (const sign of SIGNS) if (!this.#seen.has(sign) && sign.pattern.test(text)) this.#seen.add(sign);
-		this.#lookForVariables(text);
+		for (const sign of this.#onlyReads ? READERS_SIGNS : SIGNS) {
+			if (!this.#seen.has(sign) && sign.pattern.test(text)) this.#seen.add(sign);
+		}
+		if (!this.#onlyReads) this.#lookForVariables(text);
 	}
 
 	/** What to tell the model and the person, if anything was seen. */

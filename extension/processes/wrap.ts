@@ -18,7 +18,7 @@ export async function wrapCall(
 	ctx: ExtensionContext,
 ): Promise<void> {
 	if (typeof input.command !== "string") return;
-	let command = await session.shell.decorate({ id, command: input.command, isConfined: false }, ctx);
+	let command = await session.shell.decorate({ id, command: input.command }, ctx);
 	if (await session.isOn("processes", ctx)) {
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		if (timeoutSeconds) input.timeout ??= timeoutSeconds;

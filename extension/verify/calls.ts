@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
+import { isShell } from "../host/call.js";
 import type { GatedCall } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 import type { Ledger } from "./ledger.js";
@@ -58,7 +59,7 @@ export class Calls {
 		this.#begun.delete(event.toolCallId);
 		const ending = {
 			isOk: !event.isError,
-			...(["bash", "powershell"].includes(event.toolName) ? shellEnding(event) : {}),
+			...(isShell(event.toolName) ? shellEnding(event) : {}),
 		};
 		return this.#ledger.finish(event.toolCallId, ending, ctx).finally(begun.end);
 	}

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
+import { completions } from "../host/text.js";
 import type { ExitStatus } from "./exit.js";
 import type { Harness } from "./harness.js";
 
@@ -15,8 +16,7 @@ export function registerCommand(
 	session.pi.on("session_shutdown", () => running?.abort());
 	session.pi.registerCommand("verify", {
 		description: "Run the project's checks; show what is verified; turn the verification loop off or on",
-		getArgumentCompletions: (prefix) =>
-			VERBS.filter((verb) => prefix !== "" && verb.startsWith(prefix)).map((value) => ({ value, label: value })),
+		getArgumentCompletions: (prefix) => completions(VERBS, prefix),
 		async handler(text, ctx) {
 			const say = (message: string) => session.notices.say(ctx, message, "info");
 			const [verb, harness] = [text.trim().toLowerCase(), await open(ctx)];

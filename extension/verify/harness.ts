@@ -5,7 +5,7 @@ import type {
 	ExtensionContext,
 	ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
-import { toNativeCall } from "../host/call.js";
+import { describeCall, isShell, toNativeCall } from "../host/call.js";
 import type { GatedCall, Outcome } from "../host/checks.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
@@ -15,10 +15,21 @@ import { contract } from "./context.js";
 import { Corrections } from "./corrections.js";
 import { Ledger } from "./ledger.js";
 import { Rounds, roundMessage } from "./loop.js";
-import { isNews, near, REPORT_ENTRY, type Refusal, type Report, some, toLines, toReport } from "./report.js";
+import {
+	isNews,
+	near,
+	REPORT_ENTRY,
+	type Refusal,
+	type Report,
+	ROUND_MESSAGE,
+	some,
+	toLines,
+	toReport,
+} from "./report.js";
 import { Direction } from "./workstream.js";
 
-export const ROUND_MESSAGE = "belay-verify";
+/** The blocks that only name another way to do the same thing. */
+const DETOUR = /\[filePolicy\.(redirect|editUnread),/;
 
 /** What lasts from one report to the next. */
 class Turn {
@@ -72,22 +83,20 @@ export class Harness {
 		this.#turn.lastWords = text;
 	}
 
-	noteOutcome(call: GatedCall, { kind }: Outcome): void {
+	noteOutcome(call: GatedCall, { kind, reason }: Outcome): void {
 		if (kind === "allowed" || kind === "approved") return;
-		const subject = [call.input.command, call.input.path].find((value) => typeof value === "string") ?? "";
-		this.#turn.blocked.push({ call: oneLine(`${call.tool} ${subject}`), why: kind });
+		const isDetour = kind === "blocked" && DETOUR.test(reason);
+		this.#turn.blocked.push({ call: oneLine(describeCall(call)), why: kind, ...(isDetour && { isDetour }) });
 		// A block that says how to proceed, such as that of a redirection, leaves the check within reach.
-		if (kind !== "blocked" && ["bash", "powershell"].includes(call.tool)) this.#turn.refusedCalls.push(call);
+		if (kind !== "blocked" && isShell(call.tool)) this.#turn.refusedCalls.push(call);
 	}
 
 	/** Records a result. Gives what the model should be told with it. */
 	async noteResult(event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
 		const events = await this.calls.finish(event, ctx);
 		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
-		if (event.toolName === "bash" || changed.length > 0) {
-			const command = event.toolName === "bash" ? String(event.input.command) : undefined;
-			await this.#corrections.note(command, event.isError, ctx);
-		}
+		const command = event.toolName === "bash" ? String(event.input.command) : undefined;
+		if (command !== undefined || changed.length > 0) await this.#corrections.note(command, event.isError, ctx);
 		if (events.length === 0) return [];
 		const settings = await this.#session.settings(ctx);
 		const stopsOn = (key: string) => {
@@ -104,9 +113,9 @@ export class Harness {
 			else if (run.exitCode && !event.isError) notes.push(`${name} itself exited with code ${run.exitCode}.`);
 		}
 		const strays = changed.flatMap(({ path }) => {
-			const why = this.#turn.drift.has(path) ? undefined : this.#direction.drift(near(this.ledger.cwd, path));
+			const why = !this.#turn.drift.has(path) && this.#direction.drift(near(this.ledger.cwd, path), command);
 			if (why) this.#turn.drift.set(path, why);
-			return why ?? [];
+			return why || [];
 		});
 		if (strays.length > 0) notes.push(`This may be outside the task: ${some(strays)}.${stopsOn("stopOnTaskDrift")}`);
 		return notes;

@@ -3,10 +3,10 @@ import { withNote } from "../host/call.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
-import { drawReport } from "./draw.js";
+import { drawReport, drawRound } from "./draw.js";
 import { ExitStatus } from "./exit.js";
 import type { Harness } from "./harness.js";
-import { REPORT_ENTRY, type Report } from "./report.js";
+import { REPORT_ENTRY, type Report, ROUND_MESSAGE } from "./report.js";
 
 /** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
 export function verify(session: Session): void {
@@ -37,8 +37,12 @@ export function verify(session: Session): void {
 
 	session.sections.add("belay", (ctx) => using(ctx, (harness) => harness.section(ctx)));
 	session.checks.observers.push((call, outcome) => opened?.noteOutcome(call, outcome));
-	session.shell.decorators.push((command, { id, isConfined }, ctx) =>
-		isConfined ? undefined : using(ctx, ({ calls }) => calls.instrument(id, command)),
+	session.shell.decorators.push((command, { id, writable }, ctx) =>
+		using(ctx, async ({ calls, ledger }) => {
+			const instrumented = await calls.instrument(id, command);
+			if (instrumented !== undefined) writable?.push(ledger.createMarks(id));
+			return instrumented;
+		}),
 	);
 	pi.on("input", async ({ text, source }, ctx) => {
 		if (source !== "extension") await using(ctx, (harness) => harness.hear(text, ctx));
@@ -73,6 +77,9 @@ export function verify(session: Session): void {
 	pi.on("session_tree", (_, ctx) => opened?.ledger.restore(ctx));
 	pi.registerEntryRenderer<Report>(REPORT_ENTRY, ({ data }, { expanded }, theme) =>
 		data?.version === 1 ? drawReport(data, expanded, theme, session.values.tui) : undefined,
+	);
+	pi.registerMessageRenderer(ROUND_MESSAGE, ({ content }, { expanded }, theme) =>
+		typeof content === "string" ? drawRound(content, expanded, theme, session.values.tui) : undefined,
 	);
 	registerCommand(session, exit, open);
 }

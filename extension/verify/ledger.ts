@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
@@ -28,6 +28,8 @@ export class Ledger {
 	readonly cwd: string;
 	readonly #session: Session;
 	#marksFolder: string | undefined;
+	/** The file that takes the exit statuses of each call's checks. */
+	readonly #marks = new Map<string, string>();
 	#calls = 0;
 
 	private constructor(session: Session, tracker: Tracker, cwd: string) {
@@ -64,7 +66,15 @@ export class Ledger {
 	async begin({ id, tool, input }: GatedCall): Promise<string | undefined> {
 		if (tool === "bash") this.#marksFolder ??= mkdtempSync(join(tmpdir(), "belay-verify-"));
 		const marks = join(this.#marksFolder ?? "", String(this.#calls++));
+		this.#marks.set(id, marks);
 		return (await this.tracker.begin(id, toNativeCall(tool, input), marks)) ?? undefined;
+	}
+
+	/** Makes the call's file of statuses, so that a confined shell can be given that one file and not its folder. */
+	createMarks(id: string): string {
+		const marks = this.#marks.get(id) ?? "";
+		writeFileSync(marks, "");
+		return marks;
 	}
 
 	/** Notes how a call ended. Gives what that added to the ledger. */
@@ -89,6 +99,7 @@ export class Ledger {
 		// Not left for shutdown, which an SDK host may never announce.
 		if (this.#marksFolder) rmSync(this.#marksFolder, { recursive: true, force: true });
 		this.#marksFolder = undefined;
+		this.#marks.clear();
 	}
 
 	async validations(): Promise<Validation[]> {

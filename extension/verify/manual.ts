@@ -28,7 +28,8 @@ export async function runChecks(
 		const call = { id: `verify-${index}`, tool: "bash", input: { command: inItsFolder(validation, ledger.cwd) } };
 		const refusal = await session.checks.refusal(call, ctx);
 		if (refusal !== undefined) {
-			if (ctx.hasUI) session.notices.say(ctx, refusal);
+			// The lines after the first are advice for a model.
+			if (ctx.hasUI) session.notices.say(ctx, `${names[index]} did not run. ${refusal.split("\n")[0]}`);
 			continue;
 		}
 		const command = (await ledger.begin(call)) ?? call.input.command;
@@ -43,7 +44,8 @@ export async function runChecks(
 /** A check runs the project's own code, whichever file names it. */
 async function hasConsent(session: Session, names: string[], ctx: ExtensionContext): Promise<boolean> {
 	if (await session.trusted(ctx)) return true;
-	if (ctx.hasUI) return ctx.ui.confirm("This project is not trusted. Run its code?", printable(names.join("\n")));
+	const question = "Belay: run this project's code? After /belay trust, this is not asked.";
+	if (ctx.hasUI) return ctx.ui.confirm(question, printable(names.join("\n")));
 	session.notices.say(ctx, "/verify runs this project's code, and the project is not trusted. Use pi --approve.");
 	return false;
 }

@@ -3,12 +3,15 @@ import { oneLine, printable } from "../host/text.js";
 import { type Account, isVerified, type LatestRun, type Validation } from "./types.js";
 
 export const REPORT_ENTRY = "belay-report";
+export const ROUND_MESSAGE = "belay-verify";
 const MAX_NAMED = 6;
 
 /** A call that did not run. */
 export interface Refusal {
 	call: string;
 	why: "blocked" | "declined" | "unattended";
+	/** Set if the block only named another way: `write` for a redirection, or reading before an edit. */
+	isDetour?: true;
 }
 
 export interface ReportedCheck
@@ -108,7 +111,8 @@ export function toRows(report: Report, isWhole = false): Row[] {
 		"muted",
 		list(report.changed.map(({ path, change }) => (change === "deleted" ? `${path} (deleted)` : path))),
 	);
-	for (const check of report.checks.filter((it) => it.outcome === "passed" && !it.isStale)) {
+	const passes = report.checks.filter((it) => it.outcome === "passed");
+	for (const check of passes.filter((it) => !it.isStale)) {
 		const only = check.scope.length > 0 ? `, only ${some(check.scope)}` : "";
 		add("Verified", "success", `${named(check)} passed (${check.kind}${only})`);
 	}
@@ -119,7 +123,8 @@ export function toRows(report: Report, isWhole = false): Row[] {
 	for (const check of report.checks.filter((it) => it.outcome !== "passed")) {
 		const isFailure = check.outcome === "failed" || check.outcome === "badArtifact";
 		if (!isFailure) {
-			add(check.outcome === "unavailable" ? "Cannot run" : "No result", "warning", `${named(check)}: ${check.hint}`);
+			if (check.outcome === "unknown") add("No result", "warning", `${named(check)}: ${check.hint}`);
+			else add("Cannot run", "warning", `${named(check)}: ${check.lines[0] ?? check.hint}`);
 			continue;
 		}
 		const how = check.outcome === "failed" ? `exited with ${check.exitCode}` : "left the wrong output";
@@ -137,9 +142,14 @@ export function toRows(report: Report, isWhole = false): Row[] {
 	const notRun = wanted.length > 0 ? `; needs ${list(wanted)}` : "";
 	add("Unverified", "warning", because(standing("unchecked"), `not checked since the last change${notRun}`));
 	add("Unverified", "warning", because(standing("unread"), "no check to run, and not read back"));
-	add("Not run", "muted", list(report.skipped.map(({ command, folder }) => located(command, [folder]))));
+	const outdated = passes.filter((it) => it.isStale);
+	add("Outdated", "muted", because(outdated.map(named), "passed, but before the last change"));
+	const skipped = report.skipped.filter(({ command }) => !outdated.some((it) => it.command.startsWith(command)));
+	add("Not run", "muted", list(skipped.map(({ command, folder }) => located(command, [folder]))));
 	const why = { blocked: "", declined: " (declined)", unattended: " (nobody could approve it)" };
-	add("Blocked", "error", list(report.blocked.map((refusal) => refusal.call + why[refusal.why])));
+	// Where the work got done, a detour on the way to it is no news.
+	const refusals = report.blocked.filter(({ isDetour }) => isWhole || !isDetour || report.changed.length === 0);
+	add("Blocked", "error", list([...new Set(refusals.map((refusal) => refusal.call + why[refusal.why]))]));
 	add("Drift", "warning", list(report.drift));
 	return rows;
 }

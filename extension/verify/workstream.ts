@@ -8,7 +8,7 @@ const WORKSTREAMS = {
 	dependencies: /\b(dependenc|deps\b|upgrade|bump|install|librar|packages?\b|crates?\b|lock ?file)/,
 	deployment: /\b(ci|deploy\w*|docker\w*|pipeline|workflows?|release|terraform|helm|kubernetes|actions)\b/,
 	database: /\b(database|db|migrat\w+|schema|sql|tables?|columns?)\b/,
-	question: /^(why|what|how|where|which|explain|describe|review|summari[sz]e)\b/,
+	question: /^(?!(how|what) about|why (not|don.t))(why|what|how|where|which|explain|describe|review|summari[sz]e)\b/,
 };
 
 export type Workstream = keyof typeof WORKSTREAMS;
@@ -23,6 +23,8 @@ const AREAS: Array<[Workstream, RegExp]> = [
 	["dependencies", /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|requirements\.txt|[\w.]+\.lockb?)$/],
 ];
 const PROSE = /\.(md|mdx|rst|txt|adoc)$|(^|\/)docs?\//;
+/** What a package manager is told to add, update or remove. */
+const PACKAGES = / (?:add|i|install|get|update|upgrade|remove|rm|uninstall) ([^|&;\n]*)/;
 const MAX_PROMPT_CHARS = 4000;
 
 /** What the user's prompts asked for, and which changes stray from it. */
@@ -37,12 +39,13 @@ export class Direction {
 		this.#workstreams = all.filter((name) => WORKSTREAMS[name].test(this.#prompt));
 	}
 
-	/** Why a change to `path` is drift, if it is. */
-	drift(path: string): string | undefined {
+	/** Why a change to `path`, perhaps by the shell's `command`, is drift, if it is. */
+	drift(path: string, command = ""): string | undefined {
 		const asked = this.#workstreams;
 		const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
 		if (asked.length === 0 || this.#prompt.includes(name)) return undefined;
 		const area = AREAS.find(([, files]) => files.test(path))?.[0];
+		if (area === "dependencies" && this.#namesPackageOf(command)) return undefined;
 		// A new feature may well need a package or a migration.
 		const isExpected =
 			area === undefined || asked.includes(area) || (area !== "deployment" && asked.includes("feature"));
@@ -51,5 +54,11 @@ export class Direction {
 		const isDocsAlone =
 			/^((please )?(fix|update|write|improve|correct) (the |a )?)?(typos? in (the )?)?(readme|docs|documentation|changelog)\S*$/;
 		return isDocsAlone.test(this.#prompt) && !PROSE.test(path) ? `${path} (code, in a task about docs)` : undefined;
+	}
+
+	#namesPackageOf(command: string): boolean {
+		const words = new Set(this.#prompt.match(/[\w@/.-]*\w/g));
+		const operands = PACKAGES.exec(command.slice(0, MAX_PROMPT_CHARS).toLowerCase())?.[1]?.split(/\s+/) ?? [];
+		return operands.some((operand) => words.has(operand.replace(/(?<=.)[@=<>~[].*|["']/g, "")));
 	}
 }

@@ -43,7 +43,7 @@ pub struct File {
 pub struct Latest<'a> {
     #[serde(flatten)]
     run: &'a Run,
-    /// Whether a file that it covers changed after it.
+    /// Whether a file that it covers is no longer as it was then.
     is_stale: bool,
     /// Whether it failed in the same way before any of the changes.
     was_failing: bool,
@@ -73,7 +73,7 @@ impl<'a> Account<'a> {
                 (_, true) => "modified",
                 (_, false) => "deleted",
             };
-            let is_of_this_turn = ledger.last_changes[path] > ledger.turn_start;
+            let is_of_this_turn = ledger.histories[path].last_change() > ledger.turn_start;
             account.files.push(File {
                 path: path.to_string_lossy().into(),
                 change,
@@ -115,7 +115,7 @@ impl<'a> Account<'a> {
         // A failure stays until that check runs again, unless an earlier turn found it before the work began.
         let must_rerun = failures.iter().any(|it| it.is_of_this_turn || (it.time > open.since && !it.was_failing));
         if is_checked && !must_rerun {
-            validations.retain(|it| !passes().any(|pass| is_wanted(pass.run, std::slice::from_ref(it))));
+            validations.retain(|it| !passes().any(|pass| is_run_of(pass.run, it)));
             add_missing(&mut self.skipped, validations);
             return (Standing::Checked, false);
         }
@@ -126,8 +126,7 @@ impl<'a> Account<'a> {
                 (true, false) => (Standing::Unread, true),
             };
         }
-        let cannot_run =
-            runs.iter().any(|it| it.run.outcome == Outcome::Unavailable && is_wanted(it.run, &validations));
+        let cannot_run = runs.iter().any(|it| validations.iter().any(|validation| rules_out(it.run, validation)));
         let is_mendable = must_rerun || (!cannot_run && validations.iter().any(|it| it.missing.is_none()));
         if !is_checked {
             add_missing(&mut self.wanted, validations);
@@ -136,10 +135,16 @@ impl<'a> Account<'a> {
     }
 }
 
-/// Whether `run` tried one of the project's own commands. That a guess of the model's cannot run says nothing.
-fn is_wanted(run: &Run, validations: &[Validation]) -> bool {
-    let mut names = run.check.tools.iter().map(|tool| tool.trim_start_matches("task "));
-    names.any(|name| validations.iter().any(|validation| validation.command.contains(name)))
+fn is_run_of(run: &Run, validation: &Validation) -> bool {
+    run.check.tools.iter().any(|tool| validation.command.contains(tool.trim_start_matches("task ")))
+}
+
+/// Whether `run` shows that `validation` cannot run. That a guess of the model's cannot says nothing: where `pytest`
+/// or `pnpm test` is not installed, `uv run pytest` or `npm test` may well work.
+fn rules_out(run: &Run, validation: &Validation) -> bool {
+    let was_refused = run.exit_code.is_none();
+    let is_same_program = run.check.command.split(' ').any(|word| validation.command.split(' ').next() == Some(word));
+    run.outcome == Outcome::Unavailable && is_run_of(run, validation) && (was_refused || is_same_program)
 }
 
 /// Adds those of `more` that `list` lacks.
@@ -164,7 +169,7 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
             continue;
         }
         let is_relevant = |file: &Path| projects.covers(&run.check, file) && !is_prose(file);
-        let is_stale = ledger.last_changes.iter().any(|(file, changed)| changed > time && is_relevant(file));
+        let is_stale = ledger.histories.iter().any(|(file, history)| history.differs_from(*time) && is_relevant(file));
         let was_failing = run.has_failed() && {
             let first_change = ledger.open.iter().filter(|(file, _)| is_relevant(file)).map(|(_, it)| it.since).min();
             let earlier = ledger.runs.iter().rev().filter(|(time, _)| first_change.is_none_or(|first| *time < first));

@@ -57,8 +57,22 @@ impl Check {
     /// Whether running this does all that `other` does.
     pub fn includes(&self, other: &Self) -> bool {
         other.tools.first().is_some_and(|tool| self.tools.contains(tool))
-            && (self.scope.is_empty() || self.scope == other.scope)
+            && (self.scope.is_empty() || self.scope == other.scope || self.names_the_files_of(other))
             && other.projects.iter().all(|project| self.projects.contains(project))
+    }
+
+    /// Whether this is narrowed by paths alone, which hold those of `other`: `tests` has `tests/a.py::test_b -k c`.
+    fn names_the_files_of(&self, other: &Self) -> bool {
+        let is_filter = |word: &&String| word.starts_with('-');
+        let is_held = |word: &&String| {
+            let file = word.split("::").next().unwrap_or(word);
+            self.scope.iter().any(|own| Path::new(file).starts_with(own))
+        };
+        let (held, rest): (Vec<_>, Vec<_>) = other.scope.iter().filter(|word| !is_filter(word)).partition(is_held);
+        // A filter's value is among the operands.
+        let are_values = rest.len() <= other.scope.iter().filter(|word| is_filter(word) && !word.contains('=')).count()
+            && !rest.iter().any(|word| word.contains(['/', '.']));
+        !held.is_empty() && are_values && !self.scope.iter().any(|word| is_filter(&word))
     }
 
     /// Any command as a check, for one that a policy names.

@@ -1,5 +1,6 @@
 //! What a failed check's output says: its telling lines, and a hint.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
@@ -23,7 +24,10 @@ const HINTS: &[(&[&str], &str)] = &[
     (&["eaddrinuse", "address already in use"], "A port is taken, perhaps by a server from an earlier run."),
     (&["econnrefused", "connection refused"], "A service that it needs is not running."),
     (&["error ts", "error[e"], "Mend the first compiler error. Later ones often follow from it."),
-    (&["assert", "expected"], "Compare the expected value with the actual one, and mend the code before the test."),
+    (
+        &["assert", "expected"],
+        "Compare the expected value with the actual one. Change a test only if the task calls for it.",
+    ),
 ];
 
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("it is a pattern"));
@@ -44,7 +48,7 @@ impl Run {
         let lower = output.to_lowercase();
         let is_pytest = run.check.tools.first().is_some_and(|tool| tool == "pytest");
         let (outcome, hint) = if matches!(status, 126 | 127) || is_not_installed(&run.check, &lower) {
-            (Outcome::Unavailable, "It is not installed or not defined here.")
+            (Outcome::Unavailable, "It, or a program that it needs, is not installed or not defined.")
         } else if status == CUT_SHORT {
             (Outcome::Unknown, "Its reader cut it short. Run it without the pipe.")
         } else if is_pytest && (status == 5 || lower.contains("error: file or directory not found")) {
@@ -84,7 +88,8 @@ fn telling_lines(output: &str) -> Vec<String> {
     let lines: Vec<_> = lines.filter(|(line, lower)| !line.is_empty() && !is_noise(lower)).collect();
     let passes = |lower: &str| lower.starts_with(['✔', '✓']) || lower.starts_with("ok ") || lower.ends_with("... ok");
     let tells = |(_, lower): &&(&str, String)| TELLING.iter().any(|sign| lower.contains(sign)) && !passes(lower);
-    let mut telling: Vec<_> = lines.iter().filter(tells).take(MAX_LINES).collect();
+    let mut seen = HashSet::from(["failures:"]);
+    let mut telling: Vec<_> = lines.iter().filter(tells).filter(|it| seen.insert(it.0)).take(MAX_LINES).collect();
     if telling.is_empty() {
         telling.extend(&lines[lines.len().saturating_sub(3)..]);
     }

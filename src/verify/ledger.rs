@@ -94,11 +94,31 @@ pub struct Open {
     pub is_read_back: bool,
 }
 
+/// What a file has held.
+#[derive(Default)]
+pub struct History {
+    /// When it changed, and from what.
+    steps: Vec<(usize, Option<String>)>,
+    present: Option<String>,
+}
+
+impl History {
+    pub fn last_change(&self) -> usize {
+        self.steps.last().map_or(0, |(time, _)| *time)
+    }
+
+    /// Whether it holds anything else than it did at `time`.
+    pub fn differs_from(&self, time: usize) -> bool {
+        let next = self.steps.partition_point(|(changed, _)| *changed <= time);
+        self.steps.get(next).is_some_and(|(_, held)| *held != self.present)
+    }
+}
+
 /// The events, folded. A time is an event's number.
 #[derive(Default)]
 pub struct Ledger {
     pub open: BTreeMap<PathBuf, Open>,
-    pub last_changes: HashMap<PathBuf, usize>,
+    pub histories: HashMap<PathBuf, History>,
     pub runs: Vec<(usize, Run)>,
     pub turn_start: usize,
     now: usize,
@@ -125,7 +145,9 @@ impl Ledger {
     }
 
     fn change(&mut self, Change { path, before, after }: Change) {
-        self.last_changes.insert(path.clone(), self.now);
+        let history = self.histories.entry(path.clone()).or_default();
+        history.steps.push((self.now, before.clone()));
+        history.present.clone_from(&after);
         let (original, since) = self.open.remove(&path).map_or((before, self.now), |open| (open.original, open.since));
         if original != after {
             self.open.insert(path, Open { original, since, exists: after.is_some(), is_read_back: false });

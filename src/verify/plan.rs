@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::check::{Check, Family};
 use super::project::Required;
 use crate::budget::Budget;
-use crate::classify::{self, Access, Finding, Site, program_name};
+use crate::classify::{self, Access, Category, Finding, Site, program_name};
 use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
 use crate::policy::{Call, Snapshot};
 use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
@@ -47,6 +47,8 @@ pub struct Plan {
     pub writes: Vec<PathBuf>,
     /// The files that it prints whole.
     pub shows: Vec<PathBuf>,
+    /// Whether all that it changes comes from moving to a branch's latest commit.
+    pub only_switches: bool,
     script: Script,
 }
 
@@ -62,7 +64,7 @@ impl Plan {
     pub fn of(text: &str, dialect: Dialect, site: &Site, required: &Required) -> Self {
         let analysis = classify::analyse(text, dialect, site, &Budget::full());
         let mut plan = Self::default();
-        let mut is_stashed = false;
+        let (mut is_stashed, mut switches) = (false, 0);
         for family in families(&analysis.findings) {
             let typed = &family.members[0];
             // What runs between `git stash` and `git stash pop` says nothing of the work.
@@ -86,12 +88,18 @@ impl Plan {
                 None if family.members.iter().all(only_reads) => {
                     plan.shows.extend(named_files(family.members, |it| it == Access::Show && !typed.command.is_piped));
                 }
-                None => plan.steps.push(Step::Change(is_fully_named(family.members).then_some(writes))),
+                None => {
+                    switches += usize::from(is_switch(typed));
+                    plan.steps.push(Step::Change(is_fully_named(family.members).then_some(writes)));
+                }
             }
         }
         if !analysis.unreadable.is_empty() {
             plan.steps.push(Step::Change(None));
         }
+        let unnamed = plan.steps.iter().filter(|step| matches!(step, Step::Change(None))).count();
+        let fixes = plan.checks().any(|planned| planned.check.fixes);
+        plan.only_switches = switches > 0 && switches == unnamed && plan.writes.is_empty() && !fixes;
         if plan.checks().next().is_some() {
             plan.script = shell::parse(text.to_owned(), dialect, 0, &Budget::full()).unwrap_or_default();
             plan.find_decisive();
@@ -167,6 +175,17 @@ impl Plan {
 /// A here-document's body lies outside its stage.
 fn can_wrap(stage: &Stage) -> bool {
     matches!(stage.body, Body::Simple { .. }) && stage.redirects.iter().all(|it| it.kind != RedirectKind::Feed)
+}
+
+/// `git switch`, `git pull` and `git checkout` of a branch. The checkout of a file is destructive, and so is `--force`.
+fn is_switch(finding: &Finding) -> bool {
+    let words: Vec<&str> = finding.command.words.iter().skip(1).map(|word| word.text.as_str()).collect();
+    let moves = match (&*program_name(&finding.command), &words[..]) {
+        ("git", ["switch" | "pull", ..] | ["checkout", "-b", ..]) | ("gh", ["pr", "checkout", ..]) => true,
+        ("git", ["checkout", rest @ ..]) => rest.iter().filter(|word| !["-q", "--quiet"].contains(word)).count() == 1,
+        _ => false,
+    };
+    moves && !finding.categories.has(Category::Destructive)
 }
 
 fn only_reads(finding: &Finding) -> bool {

@@ -18,7 +18,8 @@ use crate::shell::Dialect;
 use crate::shell::Word;
 
 const MAX_BYTES: u64 = 1 << 20;
-const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG";
+const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
+                     CHANGES LICENSE-* CODEOWNERS .gitignore .mailmap";
 const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
 
 /// A command that would validate a change.

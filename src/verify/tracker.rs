@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::account::{Account, add_missing};
-use super::ledger::{Change, Event, Ledger, Outcome, Run};
+use super::ledger::{Change, Event, History, Ledger, Outcome, Run};
 use super::plan::{Plan, Planned, Step, may_change, plan_for, read_marks};
 use super::project::{Projects, Validation, is_prose};
 use super::tree::Tree;
@@ -123,7 +123,11 @@ impl Tracker {
     pub fn finish(&mut self, id: &str, ending: &Ending) {
         let Some(call) = self.running.remove(id) else { return };
         let steps = &call.plan.steps;
-        let changes = if steps.is_empty() { Vec::new() } else { self.look() };
+        let mut changes = if steps.is_empty() { Vec::new() } else { self.look() };
+        // Another branch's files are not the model's work. Under work of its own, they do outdate its checks.
+        if call.plan.only_switches && self.ledger.open.is_empty() && self.running.is_empty() {
+            changes.clear();
+        }
 
         // Each change belongs to the last step that could have made it. What only a check could have made is output.
         let mut by_step = vec![Vec::new(); steps.len()];
@@ -213,9 +217,8 @@ impl Tracker {
 
     /// Ends a turn. What is verified by now is closed.
     pub fn settle(&mut self) {
-        let is_new = |time: &usize| *time > self.ledger.turn_start;
-        let has_news =
-            self.ledger.last_changes.values().chain(self.ledger.runs.last().map(|(time, _)| time)).any(is_new);
+        let changes = self.ledger.histories.values().map(History::last_change);
+        let has_news = changes.chain(self.ledger.runs.last().map(|run| run.0)).any(|it| it > self.ledger.turn_start);
         let files = self.account(|account| account.verified());
         if has_news || !files.is_empty() {
             self.record(Event::Settled { files });

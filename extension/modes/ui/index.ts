@@ -15,6 +15,11 @@ export async function attach(switcher: Switcher, ctx: ExtensionContext): Promise
 	switcher.listeners.push(show);
 	pi.on("model_select", (_, ctx) => show(ctx));
 	pi.on("agent_start", (_, ctx) => show(ctx));
+	// By now the other features and extensions have registered their tools.
+	pi.on("resources_discover", (_, ctx) => {
+		if (switcher.mode) switcher.tools.apply(switcher.mode);
+		return show(ctx);
+	});
 	await show(ctx);
 	if (ctx.mode === "tui") await bindKeys(switcher, ctx);
 }
