@@ -16,7 +16,8 @@ $found = foreach ($text in Get-Content snippets.json -Raw | ConvertFrom-Json) {
 	$errors = $null
 	$tree = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$errors)
 	$commands = $tree.FindAll({ $args[0] -is [Management.Automation.Language.CommandAst] }, $true)
-	@{ isValid = $errors.Count -eq 0; names = @($commands | ForEach-Object { $_.GetCommandName() }) }
+	$files = $tree.FindAll({ $args[0] -is [Management.Automation.Language.FileRedirectionAst] }, $true)
+	@{ isValid = $errors.Count -eq 0; writes = @($files | Where-Object { "$($_.Location)" -ceq 'out' }).Count -gt 0; names = @($commands | ForEach-Object { $_.GetCommandName() }) }
 }
 ConvertTo-Json $found -Depth 3 -Compress -EscapeHandling EscapeNonAscii`;
 
@@ -30,6 +31,9 @@ const LEAVES = [
 	"& '¢' ¤",
 	". ¢",
 	"¢ 2>&1 ¤",
+	"¢ ¤ >out",
+	"¢ ¤>out",
+	"±2>>out",
 	"¢ `\n ¤",
 	"±",
 	"$v = ±",
@@ -156,6 +160,7 @@ test(`Belay finds the commands that PowerShell's parser finds, or the verdict is
 	t.diagnostic(
 		`${valid.length} of ${SNIPPETS} are valid, ${compared.length} not opaque, ${invented.length} with extra commands`,
 	);
+	missed.push(...differences(({ writes, verdict }) => (writes && verdict.writes.length === 0 ? ["a write"] : [])));
 	assert.ok(missed.length === 0, shortest(missed));
 	assert.ok(invented.length <= compared.length / 200, shortest(invented));
 	assert.ok(compared.length > valid.length * 0.9, "calling everything opaque proves nothing");

@@ -168,7 +168,7 @@ fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
                 !is_remote
                     && spot.base.starts_with(&parent)
                     && parent != places.home
-                    && (!parent.exists() && !parent.starts_with(&places.home)
+                    && (!parent.exists() && !parent.starts_with(&places.home) && !is_root(&Spot::exact(&parent))
                         || PROJECT_MARKERS.iter().any(|file| has(file)))
             };
             let is_source = names[..at].iter().any(|name| name == "src");

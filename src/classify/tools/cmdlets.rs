@@ -48,7 +48,8 @@ pub const TOOLS: &[Tool] = &[
           get-partition get-physicaldisk get-nettcpconnection get-netudpendpoint get-netipaddress get-netipconfiguration
           get-netadapter get-netroute get-netfirewallrule get-dnsclientcache get-localuser get-localgroup get-localgroupmember
           get-scheduledtask get-appxpackage get-authenticodesignature get-clipboard get-verb get-vm get-smbshare
-          get-windowsoptionalfeature get-windowsfeature get-mppreference get-pssession", &[read("")]),
+          get-windowsoptionalfeature get-windowsfeature get-mppreference get-pssession get-netipinterface
+          get-psreadlineoption get-winsystemlocale get-scheduledtaskinfo out-gridview", &[read("")]),
     tool("new-guid get-random [guid]::newguid [io.path]::getrandomfilename", &[read("").then(fresh_name)]),
     tool("write-output", &[read("").then(echoes)]),
     tool("where-object", &[read("").then(filters)]),

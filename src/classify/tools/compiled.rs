@@ -40,7 +40,7 @@ pub const TOOLS: &[Tool] = &[
     tool("dotnet", &[
         deploy("nuget push", PUBLISHES), teardown("nuget delete", "withdraws a published package"),
         database("ef database update|drop", MIGRATES),
-        build("build|test|clean|format|pack|publish"), install("restore|add|remove"), install("tool install|restore|update"), read("--info|--list-sdks|--list-runtimes $"),
+        build("build|test|clean|format|pack|publish"), install("restore|add|remove"), install("tool|workload install|restore|update"), read("--info|--list-sdks|--list-runtimes $"),
     ]),
     tool("nuget", &[deploy("push", PUBLISHES), install("install|restore")]),
     tool("mix", &[

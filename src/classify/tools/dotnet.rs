@@ -13,6 +13,8 @@ const PURE_TYPES: &[&str] = &[
     "pscustomobject", "hashtable", "object", "io.path", "io.memorystream", "diagnostics.stopwatch", "net.webutility",
     "web.httputility", "linq.enumerable", "security.principal.windowsidentity", "security.principal.windowsprincipal",
 ];
+/// How the names start of other calls that only look.
+const GETTERS: &[&str] = &["[io.file]::get", "[io.directory]::get"];
 /// Namespaces of such types.
 const PURE_NAMESPACES: &[&str] =
     &["text.", "collections.", "globalization.", "security.cryptography.sha", "security.cryptography.md5"];
@@ -42,7 +44,7 @@ pub const TOOLS: &[Tool] = &[
     tool("[io.path]::gettempfilename", &[other("").then(temp_file)]).no_options(),
     tool("[io.directory]::getfiles [io.directory]::getdirectories [io.directory]::enumeratefiles [io.directory]::enumeratedirectories
           [io.directory]::getfilesystementries [io.directory]::exists [io.directory]::getcurrentdirectory [io.file]::exists
-          [io.file]::getlastwritetime [io.file]::getattributes [io.driveinfo]::getdrives [environment]::getenvironmentvariable
+           [io.driveinfo]::getdrives [environment]::getenvironmentvariable
           [environment]::getenvironmentvariables [environment]::getfolderpath [environment]::expandenvironmentvariables
           [net.dns]::gethostname [console]::writeline [console]::write [net.webclient]::new [net.http.httpclient]::new",
          &[read("")]).no_options(),
@@ -50,7 +52,8 @@ pub const TOOLS: &[Tool] = &[
           .containskey .containsvalue .startswith .endswith .indexof .lastindexof .padleft .padright .insert .tochararray .equals
           .compareto .gettype .gethashcode .getenumerator .add .addrange .append .appendline .ismatch .match .matches .getbytes
           .getstring .computehash .adddays .addhours .addminutes .addseconds .addmonths .addyears .touniversaltime .tolocaltime
-          .toshortdatestring .subtract .selectnodes .selectsinglenode .getattribute
+          .toshortdatestring .toshorttimestring .tolist .normalize .indexofany .count .sort .reverse
+          .subtract .selectnodes .selectsinglenode .getattribute
           .getelementsbytagname .getvalue .isinrole .readline .readtoend .close .dispose .set_outputencoding .set_inputencoding
           .set_securityprotocol", &[read("")]).no_options(),
     tool(".getfiles .getdirectories .enumeratefiles", &[read("").then(|_, effects| effects.prints = Stream::of(vec![Word::any_of(&[])]))]).no_options(),
@@ -73,7 +76,10 @@ pub fn unlisted(args: &Args, effects: &mut Effects) {
         return effects.runs(Nested::words([&[Word::literal(full)], &args.command.words[1..]].concat()));
     }
     let owner = args.program.strip_prefix('[').and_then(|name| name.split(['[', ']']).next()).unwrap_or_default();
-    if PURE_TYPES.contains(&owner) || PURE_NAMESPACES.iter().any(|start| owner.starts_with(start)) {
+    if PURE_TYPES.contains(&owner)
+        || GETTERS.iter().any(|start| args.program.starts_with(start))
+        || PURE_NAMESPACES.iter().any(|start| owner.starts_with(start))
+    {
         effects.is(Category::SafeRead);
         // One value, where a command's output may be many.
         return effects.prints = Stream::text(Word::computed(format!("{}()", args.command.words[0].text)));

@@ -19,7 +19,7 @@ pub const TOOLS: &[Tool] = &[
     tool("get-filehash format-hex import-csv import-clixml import-powershelldatafile",
          &[read("").then(|args, effects| each_file(args, Access::Read, effects))]),
     tool("remove-item", &[hook("", removes)]),
-    tool("clear-content clear-item", &[other("").then(|args, effects| each_file(args, Access::Wipe, effects))]),
+    tool("clear-content clear-item", &[other("").then(|args, effects| loses(args, Access::Wipe, effects))]),
     tool("set-content add-content out-file", &[read("").then(fills)]),
     tool("tee-object", &[read("").then(tees)]),
     tool("export-csv export-clixml start-transcript", &[other("").then(writes_operands)]),
@@ -173,8 +173,11 @@ fn searches(args: &Args, effects: &mut Effects) {
 }
 
 fn removes(args: &Args, effects: &mut Effects) {
-    let recurses = args.has("-Recurse");
-    let paths = selected(args, recurses, effects);
+    loses(args, if args.has("-Recurse") { Access::DeleteTree } else { Access::Delete }, effects);
+}
+
+fn loses(args: &Args, access: Access, effects: &mut Effects) {
+    let paths = selected(args, access == Access::DeleteTree, effects);
     if paths.is_empty() || args.has("-Stream") {
         return effects.is(Category::Unknown);
     }
@@ -183,7 +186,8 @@ fn removes(args: &Args, effects: &mut Effects) {
             Some(drive) if SESSION_DRIVES.contains(&&*drive) => effects.is(Category::Unknown),
             Some(_) => effects.does(Category::Destructive, format!("deletes {} from the system's settings", path.text)),
             // Without `-Recurse` a full folder is refused or asked about, but deleting it is what was meant.
-            None => effects.deletes(path, recurses || is_full_folder(args, path)),
+            None if access == Access::Delete && is_full_folder(args, path) => effects.deletes(path, true),
+            None => effects.touches(access, path),
         }
     }
 }

@@ -20,6 +20,7 @@ pub const TOOLS: &[Tool] = &[
     tool("[diagnostics.process]::start", &[other("").then(|args, effects| starts(args.operand(0), args.operands().skip(1), effects))]).no_options(),
     tool("cmd:start", &[other("").then(start)]).no_options(),
     tool("runas", &[other("").then(|args, effects| args.operands().for_each(|line| effects.runs(in_cmd(line.clone()))))]).slashes(),
+    tool("conhost wt", &[other("").wrapping_after(0)]).options_first().values("-d -p -w"),
     tool("gsudo", &[hook("", |args, effects| effects.runs(in_powershell(Word::joined(args.words_from(0)))))]).options_first().values("-u -i"),
     tool("forfiles", &[hook("-c", for_files), read("")]).slashes().values("-p -m -c -d"),
 ];

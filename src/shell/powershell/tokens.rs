@@ -238,6 +238,9 @@ impl Parser<'_> {
 
     /// After `--%`, the rest of the line or of the pipeline's element is read as cmd would read it.
     fn verbatim_arguments(&mut self) {
+        if matches!(self.frame.tokens.last().map(|last| &last.term), None | Some(Term::Redirect(_))) {
+            return self.reject();
+        }
         self.at += "--%".len();
         let mut is_quoted = false;
         let rest = self.rest();

@@ -146,7 +146,9 @@ impl<'a> Walk<'a> {
             let Term::Type(name) = &token.term else { break (token, None) };
             match evaluation.tokens.peek().map(|next| &next.term) {
                 Some(Term::Arguments(_)) => drop(evaluation.tokens.next()),
-                None | Some(Term::Member(_) | Term::Operator(_) | Term::Comma) => break (token, Some(name.as_str())),
+                None | Some(Term::Redirect(_) | Term::Member(_) | Term::Operator(_) | Term::Comma) => {
+                    break (token, Some(name.as_str()));
+                }
                 Some(_) => conversions.push(name),
             }
         };
