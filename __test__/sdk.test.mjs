@@ -7,6 +7,7 @@ import { bash, textOf } from "./support/model.mjs";
 import { isAlive, toolNames, withSage } from "./support/sage.mjs";
 import { ROOT, scratch } from "./support/scratch.mjs";
 import { exampleIn, resultsIn, runHost } from "./support/sdk-host.mjs";
+import { sentIn, withStandIn } from "./support/trail.mjs";
 
 const IMPORTS = `
 import { readFileSync } from "node:fs";
@@ -90,6 +91,51 @@ test("a callback that throws, answers oddly or never answers lets nothing throug
 	assert.match(results[0], /could not judge this call: no line to the user/);
 	assert.match(results[1], /The user said no/);
 	assert.deepEqual([stdout, project.exists("src/a.txt")], ["0\n", true]);
+});
+
+test("disposing ends what ran before a reload, and the report outlasts that reload", async () => {
+	const code = `${IMPORTS}
+		const { belay, session } = await open();
+		await session.prompt("go");
+		await session.reload();
+		const seen = [isAlive(${pidFile("pid")}), belay.report()?.status];
+		await belay.dispose();
+		console.log(...seen, isAlive(${pidFile("pid")}));`;
+	const script = [daemon("pid"), { tool: "write", args: { path: "notes.txt", content: "new" } }];
+	assert.equal((await runHost(scratch(), code, { script })).stdout, "true unverified false\n");
+});
+
+test("disposing stops the calls that have passed the gate or wait for approval", async () => {
+	const project = scratch({ "src/a.txt": "work" });
+	const code = `${IMPORTS}
+		const { belay, session } = await open({ approve: async (): Promise<boolean> => (await belay.dispose(), true) });
+		await session.prompt("go");`;
+	const write = { tool: "write", args: { path: "written", content: "" } };
+	await runHost(project, code, { script: [[bash("touch passed"), write, bash("rm -r src")]] });
+	assert.deepEqual(["passed", "written", "src"].map(project.exists), [false, false, true]);
+});
+
+test("the keys in the host's own agentDir are secret", async () => {
+	const project = scratch({ "~/own/auth.json": { other: { type: "api_key", key: "host-key" } } });
+	const code = `${IMPORTS}
+		import { cpSync } from "node:fs";
+		const [belay, agentDir] = [createBelay(), process.env.HOME + "/own"];
+		cpSync(pi.getAgentDir(), agentDir, { recursive: true });
+		const { session } = await pi.createAgentSession({ ...(await belay.sessionOptions({ agentDir })), tools: ["read"] });
+		await session.prompt("go");
+		await belay.dispose();`;
+	const { results } = await runHost(project, code, { script: [{ tool: "read", args: { path: "~/own/auth.json" } }] });
+	assert.match(results[0], /^Blocked by Belay.*secret/s);
+});
+
+test("with no bindExtensions, Trail takes part in the first prompt", async () => {
+	const project = withStandIn();
+	const code = `${IMPORTS}
+		const { belay, session } = await open();
+		await session.prompt("where is applyTax used?");
+		await belay.dispose();`;
+	const { requests } = await runHost(project, code, { env: project.env });
+	assert.match(sentIn(requests[0]), /orientation.*billing\/tax\.ts/s);
 });
 
 test("an installed second Belay and an untrusted project's extension are left out", async () => {

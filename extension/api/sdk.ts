@@ -30,8 +30,13 @@ export interface Belay {
 	extension: ExtensionFactory;
 	/** The latest status report on the current branch, or `undefined` until a turn has had something to report. */
 	report(): Report | undefined;
-	/** Shuts the features down and ends every process. From then on, every tool call is blocked. */
+	/** Aborts the run, shuts the features down and ends every process. From then on, every tool call is blocked. */
 	dispose(): Promise<void>;
+}
+
+interface Running {
+	session: Session;
+	lifecycle: Lifecycle;
 }
 
 export function createBelay(options: BelayOptions = {}): Belay {
@@ -39,19 +44,26 @@ export function createBelay(options: BelayOptions = {}): Belay {
 	const layer = features ? { ...policy, features: { ...(policy?.features as object), ...features } } : policy;
 	const hostOptions = { policyText: JSON.stringify(layer, null, "\t"), policyFile, trusted, approve };
 	/** Pi runs the factory again for each reload. */
-	let running: Array<{ session: Session; lifecycle: Lifecycle }> = [];
+	let running: Running[] = [];
 	let isDisposed = false;
+	let agentDir: string | undefined;
 
 	const extension: ExtensionFactory = async (pi) => {
 		pi.on("tool_call", () => (isDisposed ? { block: true, reason: "The host has disposed of Belay." } : undefined));
 		const lifecycle = new Lifecycle(pi);
-		const session = await install(lifecycle.pi, await importPi(), hostOptions);
+		// After a reload, a host that never binds starts the new one only with its next prompt.
+		lifecycle.sessionManager = running.at(-1)?.lifecycle.sessionManager;
+		const { agent, tui } = await importPi();
+		// Pi's own answer comes from the environment, whatever folder the host gave.
+		const getAgentDir = () => agentDir ?? agent.getAgentDir();
+		const session = await install(lifecycle.pi, { agent: { ...agent, getAgentDir }, tui }, hostOptions);
 		running = [...running.filter((it) => !it.lifecycle.hasEnded), { session, lifecycle }];
 	};
 	return {
 		extension,
 		async sessionOptions(resources = {}) {
 			await checkPolicy(hostOptions.policyText, resources.cwd);
+			agentDir = resources.agentDir;
 			return loadResources(extension, trusted, resources);
 		},
 		report() {
@@ -63,12 +75,19 @@ export function createBelay(options: BelayOptions = {}): Belay {
 		},
 		async dispose() {
 			isDisposed = true;
-			// A handler fails if the host has already disposed of its session. The processes must end all the same.
-			await Promise.all(
-				running.map(({ session, lifecycle }) => lifecycle.end().then(() => session.processes.endAll())),
-			);
+			await Promise.all(running.map(shutDown));
 		},
 	};
+}
+
+async function shutDown({ session: { processes }, lifecycle }: Running): Promise<void> {
+	// A call that has passed the gate, or waits for its approval, would otherwise still run.
+	lifecycle.abort();
+	// A handler fails if the host has already disposed of its session. The processes must end all the same.
+	await lifecycle.end();
+	const { sessionManager } = lifecycle;
+	if (sessionManager) processes.inherit({ sessionManager });
+	await processes.endAll();
 }
 
 /** A slip in the host's own code should stop the host, and not become a notice that nobody reads. */

@@ -34,7 +34,7 @@ export class Processes {
 	}
 
 	/** Takes over the trees that the session before this one left. */
-	inherit(ctx: ExtensionContext): void {
+	inherit(ctx: Pick<ExtensionContext, "sessionManager">): void {
 		const place = handoverPlace(ctx);
 		this.shellTrees = place[HANDOVER] ?? this.shellTrees;
 		delete place[HANDOVER];
@@ -58,6 +58,6 @@ export class Processes {
 }
 
 /** An SDK host may replace several sessions at once, so there only a reload, which keeps its manager, hands over. */
-function handoverPlace(ctx: ExtensionContext): { [HANDOVER]?: ShellTrees } {
+function handoverPlace(ctx: Pick<ExtensionContext, "sessionManager">): { [HANDOVER]?: ShellTrees } {
 	return (isPiCli() ? globalThis : ctx.sessionManager) as object;
 }

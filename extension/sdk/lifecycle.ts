@@ -44,6 +44,15 @@ export class Lifecycle {
 		return this.#ended !== undefined;
 	}
 
+	/** Aborts the run under way, if there is one. */
+	abort(): void {
+		try {
+			this.#ctx?.abort();
+		} catch {
+			// The host has disposed of the session, and so of its run.
+		}
+	}
+
 	/** Gives what the handlers threw. */
 	end(event: object = { type: "session_shutdown", reason: "quit" }): Promise<unknown[]> {
 		this.#ended ??= Promise.resolve(this.#started).then(() => this.#fire("session_shutdown", event));
