@@ -50,6 +50,7 @@ test("each form of the scanner's answer", async (t) => {
 		["Pre", { exitCode: 2, stderr: "refused" }, /objects: refused/],
 		["Pre", { exitCode: 1, stderr: "no daemon" }, /could not scan.*no daemon/],
 		["Pre", { stdout: '{"decision":"blo' }, /could not scan.*not JSON/],
+		["Pre", { stdout: '[{"decision":"block"}]' }, /could not scan.*one object/],
 		["Post", { crashes: true }, /^\[Sage left this result unscanned/],
 	];
 	for (const [phase, step, expected] of cases) {
@@ -69,10 +70,16 @@ test("the bridge fails a call that its server dies on, restarts three times, and
 	await hung;
 	for (const action of ["crash", "flood", "crash", "crash"]) {
 		assert.equal((await call("get_project_context")).isError, false);
-		await assert.rejects(call(action), /closed/);
+		await assert.rejects(call(action), action === "flood" ? /closed: .* over 16 MiB/ : /closed: it ended/);
 	}
 	await assert.rejects(call("get_project_context"), /restarted 3 times/);
 	assert.deepEqual([sage.lines(/mcp start/).length, sage.lines(/crash/).length], [4, 3]);
 	await mcpBridge.stop();
 	assert.deepEqual(living(sage), []);
+});
+
+test("a server that cannot start is quoted", async (t) => {
+	const sage = withSage({ "mcp start": { exitCode: 1, stderr: "starting\nError: no profile testnet" } });
+	const { mcpBridge } = await configFor(t, sage);
+	await assert.rejects(mcpBridge.listTools(), /it ended, saying "Error: no profile testnet"/);
 });

@@ -63,3 +63,17 @@ test("without Sage there is one notice, Glove still works, and deprecated option
 	assert.match(notices.join("\n"), /no wallet tool.*set: GLOVE_GUEST_CHANNEL_ROOT\)/);
 	assert.equal(sageInjectSuggestion({}, "text"), undefined);
 });
+
+test("SAGE_ALLOW_BASH_CLI=0 holds for a computed name, and for a command too long to parse", async (t) => {
+	const sage = withSage();
+	process.env.SAGE_ALLOW_BASH_CLI = "0";
+	t.after(() => delete process.env.SAGE_ALLOW_BASH_CLI);
+	const config = await createSageSessionConfig({ sageBin: sage.bin, cwd: sage.cwd, enableSecurityHooks: false });
+	t.after(() => config.mcpBridge.stop());
+	const [shell] = config.wrapToolsWithSecurity([{ name: "bash", execute: async () => "passed" }]);
+	const refused = ['"$SAGE_BIN" a', "env ${SAGE_BIN:-sage} a", "$(which sage) a", `sage a; : ${"a".repeat(5e6)}`];
+	for (const command of refused) await assert.rejects(shell.execute("id", { command }), /SAGE_ALLOW_BASH_CLI=0/);
+	for (const command of ["$CC -o sage a.c", "$HOME/sage/build", "$MESSAGE a"]) {
+		assert.equal(await shell.execute("id", { command }), "passed");
+	}
+});

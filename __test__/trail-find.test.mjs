@@ -34,6 +34,13 @@ test("the earlier name is found, and another program called trail is not run for
 	assert.deepEqual(find(project, [shim(project), bin]).command, [`${bin}/graft`]);
 });
 
+test("an .npmrc that cannot be read is no error, and hides no install", () => {
+	// Docker leaves a folder where it was asked to mount a file that is missing.
+	const project = scratch({ "~/.npmrc/empty": "" });
+	assert.equal(find(project, []), undefined);
+	assert.equal(find(project, [installStandIn(project)]).version, "0.28.0");
+});
+
 test("off PATH: npm's prefix, Trail's own note, and the project only once it is trusted", () => {
 	const project = scratch();
 	installStandIn(project);

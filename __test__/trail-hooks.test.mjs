@@ -70,6 +70,18 @@ describe("Trail's hooks", { concurrency: 2 }, () => {
 		);
 	});
 
+	test("no edit of a file gets ahead of its notes, though it comes in the same message", async () => {
+		const project = withHooks({ "pre-edit": [{ when: "tax.ts", context: "Round down." }] });
+		const edits = [edit(TAX, "applyTax", "addTax"), edit(TAX, "total", "sum")];
+		const script = [[read(TAX), read("web/sum.ts")], [...edits, edit("web/sum.ts", "total", "sum")], edits];
+		const { toolResults } = await runPi(project, { env: project.env, script });
+		assert.deepEqual(
+			toolResults.slice(2).map(({ isError }) => isError),
+			[true, true, false, false, false],
+		);
+		assert.equal(timesIn(toolResults.map(({ text }) => text).join(), "Round down."), 1);
+	});
+
 	test("a command guard is one of the gate's checks: it can deny or ask, and lifts nothing", async (t) => {
 		const project = withHooks({
 			"pre-bash": [

@@ -1,7 +1,7 @@
 import type { AgentSession, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadPolicy, type Policy } from "#native";
 import { Processes } from "../host/processes.js";
-import { messageOf, printable } from "../host/text.js";
+import { messageOf, printable, textOf } from "../host/text.js";
 import { Bridge } from "../sage/bridge.js";
 import { brief, guardrails } from "../sage/briefing.js";
 import { CAPTURE_NOTICE, Capture } from "../sage/capture.js";
@@ -10,7 +10,7 @@ import { locate } from "../sage/locate.js";
 import type { McpBridge } from "../sage/mcp-tools.js";
 import { NO_SCANNER, refuseShellUse, scanCall, scanResult, unidentified } from "../sage/security.js";
 import { readSettings, type SageSettings } from "../sage/settings.js";
-import { type ToolDefinition, type ToolResult, textOf } from "../sage/tool.js";
+import type { ToolDefinition, ToolResult } from "../sage/tool.js";
 import { walletTool } from "../sage/wallet.js";
 import { type GloveSettings, openGloveChannel } from "./glove.js";
 

@@ -35,3 +35,8 @@ export function completions(words: string[], prefix: string): Array<{ value: str
 	if (prefix === "" || words.includes(prefix)) return null;
 	return words.filter((word) => word.startsWith(prefix)).map((value) => ({ value, label: value }));
 }
+
+/** The text parts of a message's or a result's content. */
+export function textOf(content: string | ReadonlyArray<{ type: string; text?: string }>): string {
+	return typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n");
+}

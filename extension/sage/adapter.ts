@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionContext, MessageEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
+import { textOf } from "../host/text.js";
 import { Bridge } from "./bridge.js";
 import { brief, guardrails } from "./briefing.js";
 import { CAPTURE_NOTICE, Capture } from "./capture.js";
@@ -10,7 +11,7 @@ import { GUIDED_USE, guidedUseTool } from "./guided-use.js";
 import { Loads } from "./loads.js";
 import { inPrompt, inRead, inSageResult } from "./observe.js";
 import type { SageSettings } from "./settings.js";
-import { type ToolDefinition, textOf } from "./tool.js";
+import type { ToolDefinition } from "./tool.js";
 
 /** Sage, awake in one of Pi's sessions. */
 export class Adapter {

@@ -23,19 +23,24 @@ export class Bridge implements McpBridge {
 	}
 
 	async listTools(): Promise<McpTool[]> {
-		const client = await this.#client();
-		return (await client.listTools(undefined, { signal: AbortSignal.timeout(START_MS) })).tools;
+		return (await this.#ask((client) => client.listTools(undefined, { signal: AbortSignal.timeout(START_MS) }))).tools;
 	}
 
 	async callTool(name: string, args: Record<string, unknown> = {}, signal?: AbortSignal): Promise<McpResult> {
-		const client = await this.#client();
-		const result = await client.callTool({ name, arguments: args }, { signal, timeout: CALL_MS });
+		const options = { signal, timeout: CALL_MS };
+		const result = await this.#ask((client) => client.callTool({ name, arguments: args }, options));
 		return { content: result.content.map(toContent), isError: result.isError === true };
 	}
 
 	async stop(): Promise<void> {
 		this.#isStopped = true;
 		await this.#transport?.close();
+	}
+
+	async #ask<T>(request: (client: Client) => Promise<T>): Promise<T> {
+		const client = await this.#client();
+		const transport = this.#transport;
+		return request(client).catch((error: unknown) => Promise.reject(explained(error, transport)));
 	}
 
 	#client(): Promise<Client> {
@@ -57,13 +62,19 @@ export class Bridge implements McpBridge {
 		const client = new Client({ name: "pi-belay", version: "1" });
 		await client.connect(transport, { timeout: START_MS }).catch(async (error: unknown) => {
 			await transport.close();
-			throw error;
+			throw explained(error, transport);
 		});
 		client.onclose = () => {
 			this.#connection = undefined;
 		};
 		return client;
 	}
+}
+
+/** Of a server that has gone, the client says only "Connection closed". */
+function explained(error: unknown, transport: SupervisedTransport | undefined): unknown {
+	if (!transport?.cause) return error;
+	return new Error(`The connection to \`sage mcp start\` closed: ${transport.cause}`, { cause: error });
 }
 
 function toContent(part: CallToolResult["content"][number]): Content {

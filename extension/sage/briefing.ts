@@ -1,8 +1,8 @@
-import { messageOf } from "../host/text.js";
+import { messageOf, textOf } from "../host/text.js";
 import type { SageCli } from "./cli.js";
 import { type McpBridge, mcpTools } from "./mcp-tools.js";
 import { parseSkillName } from "./skill.js";
-import { jsonMembers, membersOf, type ToolDefinition, textOf } from "./tool.js";
+import { jsonMembers, membersOf, type ToolDefinition } from "./tool.js";
 
 const MAX_CONTEXT_CHARACTERS = 16_384;
 const MAX_LISTED = 40;

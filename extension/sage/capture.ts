@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MessageEndEvent } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../host/text.js";
+import { messageOf, textOf } from "../host/text.js";
 import { type ModelName, type SageCli, WRITE_MS } from "./cli.js";
 import { type SkillName, spell } from "./skill.js";
-import { textOf } from "./tool.js";
 
 export const CAPTURE_NOTICE =
 	"Sage capture is on: your prompts and the model's answers are given to `sage`. SAGE_RLM_FEEDBACK=0 turns it off.";

@@ -126,8 +126,8 @@ export class SageCli {
 			return oneLine(reasons.filter((it) => typeof it === "string").find(Boolean) ?? "no reason was given", 500);
 		}
 		// Output that cannot be read may have been a finding.
-		if (Object.keys(reply).length === 0 && !/^(\{\s*\})?$/.test(result.stdout))
-			throw new Error("its answer is not JSON");
+		const isObject = result.stdout.startsWith("{") && Object.keys(reply).length > 0;
+		if (!isObject && !/^(\{\s*\})?$/.test(result.stdout)) throw new Error("its answer is not JSON for one object");
 		return undefined;
 	}
 

@@ -48,8 +48,9 @@ export class Loads {
 				({ skill }) => skill.key === wanted?.key && (wanted.library ?? skill.library) === skill.library,
 			);
 			const whole = matches.filter((load) => load.isComplete);
+			const qualified = whole.filter(({ skill }) => skill.library !== undefined);
 			const load = whole[0] ?? matches[0];
-			if (whole.length > 1) throw new Error(`"${name}" is ambiguous. Name one of: ${listed(whole)}`);
+			if (whole.length > 1) throw new Error(`"${name}" is ambiguous. Name one of: ${listed(qualified)}`);
 			if (load?.problem) throw new Error(`"${name}" ${load.problem}`);
 			if (load) return load.skill;
 			throw new Error(`"${name}" is not loaded. Loaded now: ${listed(loads.filter((it) => !it.problem)) || "nothing"}`);

@@ -1,4 +1,5 @@
-import { type Content, membersOf, NO_PARAMETERS, type ToolDefinition, type ToolResult, textOf } from "./tool.js";
+import { textOf } from "../host/text.js";
+import { type Content, membersOf, NO_PARAMETERS, type ToolDefinition, type ToolResult } from "./tool.js";
 
 /** The same as Pi's own tools allow. */
 const MAX_RESULT_CHARACTERS = 50 * 1024;

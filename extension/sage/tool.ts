@@ -22,11 +22,6 @@ export const textResult = (text: string, details?: unknown): ToolResult => ({
 	details,
 });
 
-/** The text parts of a message's or a result's content. */
-export function textOf(content: string | ReadonlyArray<{ type: string; text?: string }>): string {
-	return typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n");
-}
-
 /** `value`'s members, or none if it is not an object. */
 export function membersOf(value: unknown): Record<string, unknown> {
 	return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};

@@ -2,16 +2,18 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import type { Check } from "../host/checks.js";
+import { textOf } from "../host/text.js";
 import type { Hooks } from "./hooks.js";
 import { Lane } from "./lane.js";
 import { type HookEvent, withoutOwnBlocks } from "./protocol.js";
-import { clip, textOf, toolNameOf } from "./trace.js";
+import { clip, toolNameOf } from "./trace.js";
 import type { Trail } from "./trail.js";
 
 /** How long a result waits for its dependents. They take longer only while a changed graph is parsed. */
 const DEPENDENTS_WAIT_MS = 25;
 const MAX_PATHS = 32;
 const MAX_REPORTS = 4;
+const READ_FIRST = "Read Trail's notes on this file, then make the call again, changed if need be.";
 
 const isEdit = (tool: string) => tool === "edit" || tool === "write";
 
@@ -19,6 +21,8 @@ const isEdit = (tool: string) => tool === "edit" || tool === "write";
 export class Calls {
 	/** Each `post-edit` checks the whole graph, so a burst is cut to its latest files. */
 	readonly edits = new Lane(3);
+	/** The files whose notes the model has been given in this turn, and will read only in the next. */
+	readonly unread = new Set<string>();
 	readonly #others = new Lane(8);
 	readonly #trail: Trail;
 	readonly #hooks: Hooks;
@@ -39,16 +43,20 @@ export class Calls {
 			return reply.objection;
 		}
 		const file = isEdit(tool) ? this.#fileOf(input) : undefined;
-		if (file === undefined || this.#asked.has(file)) return undefined;
+		if (file === undefined) return undefined;
+		if (this.unread.has(file)) return { action: "block", reason: READ_FIRST };
+		if (this.#asked.has(file)) return undefined;
 		this.#asked.add(file);
 		const { context, objection } = await this.#hooks.run(
 			"pre-edit",
 			{ ...call, tool_input: { file_path: file } },
 			signal,
 		);
+		if (signal?.aborted) this.#asked.delete(file);
+		if (objection || !context) return objection;
 		// Pi cannot add context before a call runs, and after the edit it would be too late.
-		const reason = `Read Trail's notes on this file, then make the call again, changed if need be.\n${context}`;
-		return objection ?? (context ? { action: "block", reason } : undefined);
+		this.unread.add(file);
+		return { action: "block", reason: `${READ_FIRST}\n${context}` };
 	};
 
 	/** What to add to a tool's result. It waits for no hook. */

@@ -1,4 +1,5 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
+import { withNote } from "../host/call.js";
 import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { Calls } from "./calls.js";
@@ -15,13 +16,19 @@ import { MESSAGE, Turns } from "./turns.js";
 
 const SKILL = packageFile("skills/trail");
 
-/** Joins an installed Trail to Pi's events. Gives the function that ends all that it starts. */
+export interface Connection {
+	onInput(event: InputEvent, ctx: ExtensionContext): Promise<InputEventResult | undefined>;
+	/** Ends all that it has started. */
+	stop(): Promise<void>;
+}
+
+/** Joins an installed Trail to Pi's events. */
 export async function connect(
 	session: Session,
 	ctx: ExtensionContext,
 	install: Install,
 	source: "startup" | "resume",
-): Promise<() => Promise<void>> {
+): Promise<Connection> {
 	const { pi } = session;
 	const autoIndex = (await session.settings(ctx)).get("trail.autoIndex") !== false;
 	const trail = new Trail(session, ctx, install);
@@ -47,23 +54,13 @@ export async function connect(
 		void turns.wake();
 		return { skillPaths: [SKILL] };
 	});
-	pi.on("input", async (event, { mode }) => {
-		if (event.source === "extension") return undefined;
-		if (!(await turns.admit(event))) return { action: "handled" };
-		// Pi also calls a prompt interactive when a script or an SDK host sends it.
-		if (folds && event.source === "interactive" && mode === "tui") pi.appendEntry(RECEIPT, receiptFor(event.text));
-		return undefined;
-	});
 	pi.on("before_agent_start", () => {
 		const content = trail.takeMail().join("\n\n");
 		return content ? { message: { customType: MESSAGE, content, display: false } } : undefined;
 	});
 	pi.on("agent_start", () => hooks.prepareStandby());
-	pi.on("tool_result", async (event) => {
-		const text = (await calls.afterwards(event)).join("\n\n");
-		if (text === "") return undefined;
-		return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
-	});
+	pi.on("tool_result", async (event) => withNote(event, (await calls.afterwards(event)).join("\n\n")));
+	pi.on("turn_start", () => calls.unread.clear());
 	pi.on("turn_end", () => footer.refresh());
 	pi.on("agent_before_settle", (event) => turns.beforeSettling(event));
 	pi.on("agent_settled", () => {
@@ -78,7 +75,16 @@ export async function connect(
 
 	footer.refresh();
 	if (ctx.hasUI) void footer.compareVersions();
-	return async () => {
-		await Promise.all([trail.close(), hooks.sayGoodbye()]);
+	return {
+		async onInput(event, { mode }) {
+			if (event.source === "extension") return undefined;
+			if (!(await turns.admit(event))) return { action: "handled" };
+			// Pi also calls a prompt interactive when a script or an SDK host sends it.
+			if (folds && event.source === "interactive" && mode === "tui") pi.appendEntry(RECEIPT, receiptFor(event.text));
+			return undefined;
+		},
+		async stop() {
+			await Promise.all([trail.close(), hooks.sayGoodbye()]);
+		},
 	};
 }

@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { isProgram, searchPath } from "../host/programs.js";
 
 /** The names that Trail's own shim accepts (Trail's src/claude/shim-template.ts), each with its command. */
 const PACKAGES: Record<string, Install["name"]> = {
@@ -9,6 +10,7 @@ const PACKAGES: Record<string, Install["name"]> = {
 	"@nanonets/graft": "graft",
 };
 export const FORMATTER = "dist/claude/format.js";
+const MAX_FILE_BYTES = 1 << 20;
 const IS_WINDOWS = process.platform === "win32";
 
 /** An installed Trail. */
@@ -31,9 +33,9 @@ type Package = Pick<Install, "root" | "name" | "version"> & { script: string | u
  * A copy in the project's `node_modules` would run inside Pi, so it counts only when `trustedProject` is given.
  */
 export function findTrail(env: NodeJS.ProcessEnv, trustedProject?: string): Install | undefined {
-	const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+	const folders = searchPath(env);
 	const onPath = (name: string, suffix: string) =>
-		folders.map((folder) => join(folder, IS_WINDOWS ? name + suffix : name)).filter(isExecutable);
+		folders.map((folder) => join(folder, IS_WINDOWS ? name + suffix : name)).filter(isProgram);
 	// In Pi's compiled binary, `execPath` is Pi.
 	const isNode = !process.versions.bun && /^node/i.test(basename(process.execPath));
 	const node = isNode ? process.execPath : onPath("node", ".exe")[0];
@@ -84,9 +86,19 @@ export function ancestors(path: string): string[] {
 /** The object in one of Trail's small JSON files. A missing or half-written one is empty. */
 export function readObject(file: string): Record<string, unknown> {
 	try {
-		return statSync(file).isFile() ? { ...JSON.parse(readFileSync(file, "utf8").trim()) } : {};
+		return { ...JSON.parse(textIn(file).trim() || "{}") };
 	} catch {
 		return {};
+	}
+}
+
+/** Empty unless it is a small file that can be read. A repository can supply some of these, and Pi waits for the read. */
+function textIn(file: string): string {
+	try {
+		const found = statSync(file, { throwIfNoEntry: false });
+		return found?.isFile() && found.size <= MAX_FILE_BYTES ? readFileSync(file, "utf8") : "";
+	} catch {
+		return "";
 	}
 }
 
@@ -115,10 +127,7 @@ function recordedInstall(env: NodeJS.ProcessEnv): string[] {
 /** Where `npm install -g` may put things. Asking npm would start a process for every user who has no Trail. */
 function npmPrefixes(env: NodeJS.ProcessEnv): string[] {
 	const home = env.HOME ?? homedir();
-	const npmrc = join(home, ".npmrc");
-	const configured = existsSync(npmrc)
-		? readFileSync(npmrc, "utf8").match(/^\s*prefix\s*=\s*["']?(.+?)["']?\s*$/m)?.[1]
-		: undefined;
+	const configured = textIn(join(home, ".npmrc")).match(/^\s*prefix\s*=\s*["']?(.+?)["']?\s*$/m)?.[1];
 	const prefixes = [
 		env.npm_config_prefix,
 		env.NPM_CONFIG_PREFIX,
@@ -126,13 +135,4 @@ function npmPrefixes(env: NodeJS.ProcessEnv): string[] {
 		env.APPDATA && join(env.APPDATA, "npm"),
 	];
 	return prefixes.flatMap((prefix) => (prefix && isAbsolute(prefix) ? prefix : []));
-}
-
-function isExecutable(file: string): boolean {
-	try {
-		accessSync(file, constants.X_OK);
-		return statSync(file).isFile();
-	} catch {
-		return false;
-	}
 }

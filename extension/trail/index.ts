@@ -1,18 +1,21 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
+import type { Connection } from "./connect.js";
 
 /** Trail's code graph as a tool, with its hooks. Without Trail it looks once, and does nothing more. */
 export function trail(session: Session): void {
-	let stop: (() => Promise<void>) | undefined;
+	let connection: Connection | undefined;
 	session.pi.on("session_start", async (event, ctx) => {
 		try {
-			stop ??= await start(session, ctx, event.reason === "startup" || event.reason === "new" ? "startup" : "resume");
+			connection ??= await start(session, ctx, ["startup", "new"].includes(event.reason) ? "startup" : "resume");
 		} catch (error) {
 			session.notices.once(ctx, `Trail could not start, so this session goes without it: ${messageOf(error)}`);
 		}
 	});
-	session.pi.on("session_shutdown", () => stop?.());
+	// In an SDK host the start may come during the first input, which a handler that is added then would miss.
+	session.pi.on("input", (event, ctx) => connection?.onInput(event, ctx));
+	session.pi.on("session_shutdown", () => connection?.stop());
 }
 
 async function start(session: Session, ctx: ExtensionContext, source: "startup" | "resume") {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { textOf } from "../host/text.js";
 
 /** The entry that proves that a person typed a message: `{ v: 1, sha256 }`. */
 export const RECEIPT = "belay-trail-input";
@@ -24,10 +25,6 @@ export function toolNameOf(tool: string): string {
 
 export function receiptFor(text: string): { v: 1; sha256: string } {
 	return { v: 1, sha256: createHash("sha256").update(text).digest("hex") };
-}
-
-export function textOf(content: string | ReadonlyArray<{ type: string; text?: string }>): string {
-	return typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n");
 }
 
 /** Pi's active branch as Trail's events. `locate` gives the absolute path of a file that a tool named. */

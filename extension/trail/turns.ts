@@ -1,10 +1,11 @@
 import type { AgentBeforeSettleEvent, BoundaryResult, InputEvent } from "@earendil-works/pi-coding-agent";
+import { textOf } from "../host/text.js";
 import type { Hooks } from "./hooks.js";
 import type { Indexer } from "./indexer.js";
 import type { Lane } from "./lane.js";
 import { withoutOwnBlocks } from "./protocol.js";
 import { retrieve } from "./retrieval.js";
-import { clip, textOf } from "./trace.js";
+import { clip } from "./trace.js";
 import type { Trail } from "./trail.js";
 
 export const MESSAGE = "belay-trail";
