@@ -147,9 +147,10 @@ impl Parser<'_> {
     fn condition(&mut self) {
         let first =
             std::iter::from_fn(|| self.typed("&|")).find(|word| word != "/i" && word != "not").unwrap_or_default();
-        if matches!(&*first, "exist" | "defined" | "errorlevel") || first.ends_with("==") {
-            self.typed("&|");
-        } else if !first.contains("==") && self.typed("&|").is_some_and(|it| it == "==" || !it.starts_with("==")) {
+        let lacks_operand = matches!(&*first, "exist" | "defined" | "errorlevel")
+            || first.ends_with("==")
+            || (!first.contains("==") && self.typed("&|").is_some_and(|it| it == "==" || !it.starts_with("==")));
+        if lacks_operand {
             self.typed("&|");
         }
         self.begin(Opening::If);
