@@ -31,7 +31,7 @@ export const hasBuildTools = () => existsSync(join(ROOT, "node_modules/@napi-rs/
 
 /** Installs the locked packages in `cwd`, whatever flags the npm that started this script passed down. */
 export function installBuildTools(cwd, flags = "") {
-	const here = "--prefix . --global=false --dry-run=false";
+	const here = "--prefix . --global=false --dry-run=false --json=false";
 	const env = { BELAY_SKIP_BUILD: "1" };
 	run(`npm ci ${here} --include=dev --include=optional --loglevel=error ${flags}`, { cwd, env });
 }
