@@ -60,7 +60,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 	test("a refusal is explained after a timeout too, and a variable only if it is named", async () => {
 		const project = carelessProject({ "wait.sh": "until touch src/ready; do sleep 0.5; done" });
 		const waits = { tool: "bash", args: { command: "sh wait.sh", timeout: 3 } };
-		const script = [waits, bash("echo PATH"), bash("echo PAT is not set")];
+		const script = [waits, bash(`node -p '"PATH"'`), bash("echo $PAT")];
 		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { PAT: "token" } });
 		assert.match(toolResults[0].text, /timed out after 3 seconds\nThis mode's shell is confined/);
 		assert.equal(toolResults[1].text, "PATH\n");
@@ -69,7 +69,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 
 	test("reading about an error is not taken for a refusal, and a refused read is", async () => {
 		const project = carelessProject({ "src/errors.js": '["ENOTFOUND", "x: Permission denied", OPENAI_API_KEY];\n' });
-		const script = [bash("cat src/errors.js"), bash("grep -r secret apps | head")];
+		const script = [bash("grep OPENAI_API_KEY src/errors.js"), bash("grep -r secret apps | head")];
 		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { OPENAI_API_KEY: "k", LC_ALL: "C" } });
 		assert.equal(toolResults[0].text, project.read("src/errors.js"));
 		assert.match(toolResults[1].text, /refused reading a secret file \(confinement\.readable\)/);

@@ -6,7 +6,7 @@ import { withoutLandlock } from "./support/confined.mjs";
 import { bash } from "./support/model.mjs";
 import { runPi } from "./support/pi.mjs";
 import { terminalPi, withoutTmux } from "./support/tmux.mjs";
-import { committed, DONE, RIGHT, read, SHOP, tracked, verifiedPi, WRONG, write } from "./support/verify.mjs";
+import { committed, DONE, RIGHT, read, reportsOf, SHOP, tracked, verifiedPi, WRONG, write } from "./support/verify.mjs";
 
 const edit = (content) => [read("sum.js"), write("sum.js", content)];
 
@@ -102,11 +102,48 @@ test("that the system's Python lacks pytest does not excuse the project's", asyn
 	assert.equal(await isMendableAfter(".venv/bin/python -m pytest"), false);
 });
 
-test("a failure's telling lines do not repeat", async () => {
-	const output = "test a ... FAILED\nfailures:\nerror: boom\nerror: boom\nfailures:\n";
+test("a failure from before the work is not asked for again, and is reported in one more turn", async () => {
+	const scripts = { test: "node sum.test.js", lint: "false" };
+	const project = committed({ ...SHOP, "package.json": { type: "module", scripts } });
+	const script = [bash("npm run lint"), DONE, ...edit(RIGHT), DONE, bash("npm test"), DONE];
+	script.push(write("new.js", ""), bash("npm test"), DONE);
+	const { events, rounds } = await verifiedPi(project, script, { prompt: ["lint", "swap", "go on"] });
+	assert.equal(rounds.length, 1);
+	assert.doesNotMatch(rounds[0], /failed/);
+	assert.deepEqual(
+		reportsOf(events).map(({ checks }) => checks.map(({ command }) => command)),
+		[["npm run lint", "npm test"], ["npm test"]],
+	);
+});
+
+test("a CI workflow is read back, and needs no test run", async () => {
+	const ledger = await tracked(committed(SHOP));
+	await ledger.write(".github/workflows/ci.yml", "on: push\n");
+	await ledger.run("cat .github/workflows/ci.yml");
+	assert.deepEqual(await ledger.standings(), { ".github/workflows/ci.yml": "readBack" });
+});
+
+test("mypy is given no path where its settings name the files", async () => {
+	for (const [settings, command] of [
+		['[tool.mypy]\r\nstrict = true\r\nfiles = ["src"]\r\n', "uv run mypy"],
+		['[tool.mypy]\nstrict = true\n[tool.other]\nfiles = ["src"]\n', "uv run mypy ."],
+	]) {
+		const ledger = await tracked(committed({ "pyproject.toml": settings, "uv.lock": "" }));
+		assert.equal((await ledger.tracker.validations())[0].command, command);
+	}
+});
+
+test("with nothing changed, /verify says at its top that a check fails", async () => {
+	const project = committed({ ...SHOP, "sum.js": WRONG });
+	const { stderr } = await runPi(project, { prompt: "/verify", print: true, args: ["--approve"] });
+	assert.match(stderr, /belay: unchanged, and a check fails\n +Failing +`npm test` exited with 1\n/);
+});
+
+test("a failure's telling lines have no banners or repeats", async () => {
+	const output = "a ... FAILED\nfailures:\nerror: boom\nerror: boom\nE   Bad: long\n!!!! after 1 failures !!!!\n";
 	const ledger = await tracked(withPrograms({ "Cargo.toml": "" }, { cargo: `printf '${output}'; exit 101` }));
 	await ledger.run("cargo test");
-	assert.deepEqual((await ledger.tracker.account()).checks[0].lines, ["test a ... FAILED", "error: boom"]);
+	assert.deepEqual((await ledger.tracker.account()).checks[0].lines, ["a ... FAILED", "error: boom", "E   Bad: long"]);
 });
 
 test("the printed report names an outdated pass and a missing program, and no detour", async () => {

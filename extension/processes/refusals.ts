@@ -39,7 +39,8 @@ export class Refusals {
 	constructor(withheld: string[], command: string, onlyReads: boolean) {
 		this.#withheld = new Set(withheld);
 		this.#onlyReads = onlyReads;
-		this.#lookForVariables(command);
+		// To search the code for a name is not to ask for its value.
+		this.#lookForVariables(onlyReads ? (command.match(/\$\{?\w+|printenv .*/g) ?? []).join(" ") : command);
 	}
 
 	watch(data: Buffer): void {
@@ -58,7 +59,8 @@ export class Refusals {
 		return {
 			toModel:
 				`This mode's shell is confined. The output suggests that the mode refused ${refused}. ` +
-				"That is no fault in the project. Do not try to work around it: say what could not run. " +
+				"That is no fault in the project. Scratch files can go in $TMPDIR. " +
+				"Do not try to work around it otherwise: say what could not run. " +
 				"The user can allow it with that policy setting, or switch modes.",
 			toPerson: `the confined shell seems to have refused ${refused}. That setting in minimax-policy.json would allow it.`,
 		};

@@ -10,7 +10,7 @@ export function roundMessage(account: Account, cwd: string): string | undefined 
 	const names = (standing: string) => files.filter((it) => it.standing === standing).map((it) => near(cwd, it.path));
 	const parts: string[] = [];
 	for (const run of account.checks.filter(
-		(it) => it.outcome === "unknown" || (hasFailed(it) && (it.isStale || !it.wasFailing)),
+		(it) => it.outcome === "unknown" || (hasFailed(it) && (it.isStale ? it.mustRerun : !it.wasFailing)),
 	)) {
 		const check = located(
 			run.check.command,

@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from "node:path";
 import { oneLine, printable } from "../host/text.js";
-import { type Account, isVerified, type LatestRun, type Validation } from "./types.js";
+import { type Account, hasFailed, isVerified, type LatestRun, type Validation } from "./types.js";
 
 export const REPORT_ENTRY = "belay-report";
 export const ROUND_MESSAGE = "belay-verify";
@@ -121,8 +121,7 @@ export function toRows(report: Report, isWhole = false): Row[] {
 		add("Verified", "success", because(standing("exempt"), "no check needed"));
 
 	for (const check of report.checks.filter((it) => it.outcome !== "passed")) {
-		const isFailure = check.outcome === "failed" || check.outcome === "badArtifact";
-		if (!isFailure) {
+		if (!hasFailed(check)) {
 			if (check.outcome === "unknown") add("No result", "warning", `${named(check)}: ${check.hint}`);
 			else add("Cannot run", "warning", `${named(check)}: ${check.lines[0] ?? check.hint}`);
 			continue;
@@ -130,7 +129,7 @@ export function toRows(report: Report, isWhole = false): Row[] {
 		const how = check.outcome === "failed" ? `exited with ${check.exitCode}` : "left the wrong output";
 		const when = check.isStale
 			? ", and has not run since the last change"
-			: check.wasFailing
+			: check.wasFailing && report.changed.length > 0
 				? ", as it did before any change"
 				: "";
 		add("Failing", "error", `${named(check)} ${how}${when}`);
@@ -154,7 +153,8 @@ export function toRows(report: Report, isWhole = false): Row[] {
 	return rows;
 }
 
-export function headline({ status, rounds }: Report): string {
+export function headline({ status, rounds, checks }: Report): string {
+	if (status === "unchanged" && checks.some(hasFailed)) return "unchanged, and a check fails";
 	return rounds === 0 ? status : `${status}, after ${rounds} ${rounds === 1 ? "round" : "rounds"}`;
 }
 

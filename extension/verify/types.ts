@@ -45,6 +45,7 @@ export interface ChangedFile {
 export interface LatestRun extends Run {
 	isStale: boolean;
 	wasFailing: boolean;
+	mustRerun: boolean;
 	isOfThisTurn: boolean;
 }
 
@@ -61,6 +62,7 @@ export interface Candidate {
 	message: string;
 }
 
-export const hasFailed = ({ outcome }: Run): boolean => outcome === "failed" || outcome === "badArtifact";
+export const hasFailed = ({ outcome }: Pick<Run, "outcome">): boolean =>
+	outcome === "failed" || outcome === "badArtifact";
 
 export const isVerified = ({ standing }: ChangedFile): boolean => ["checked", "readBack", "exempt"].includes(standing);

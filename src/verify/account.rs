@@ -48,8 +48,20 @@ pub struct Latest<'a> {
     /// Whether it failed in the same way before any of the changes.
     was_failing: bool,
     is_of_this_turn: bool,
+    /// Whether it failed, and keeps a file unverified until it runs again.
+    must_rerun: bool,
+    /// Whether it was stale when this turn began.
+    #[serde(skip)]
+    was_stale: bool,
     #[serde(skip)]
     time: usize,
+}
+
+impl Latest<'_> {
+    /// A failure stays until that check runs again, unless an earlier turn found it before the work began.
+    fn holds_back(&self, open: &Open) -> bool {
+        self.run.has_failed() && (self.is_of_this_turn || (self.time > open.since && !self.was_failing))
+    }
 }
 
 /// How the work stands.
@@ -84,7 +96,9 @@ impl<'a> Account<'a> {
         }
         let matters =
             |it: &Latest| ledger.open.keys().any(|file| !is_prose(file) && projects.covers(&it.run.check, file));
-        account.checks.retain(|it| it.is_of_this_turn || ((it.run.has_failed() || !it.is_stale) && matters(it)));
+        // A failure from before the work is told in the turn that outdates it, and not for ever.
+        let is_current = |it: &Latest| !it.is_stale || it.must_rerun || (it.run.has_failed() && !it.was_stale);
+        account.checks.retain(|it| it.is_of_this_turn || (is_current(it) && matters(it)));
         account
     }
 
@@ -112,8 +126,7 @@ impl<'a> Account<'a> {
             validations = commands.map(|(validation, _)| validation.clone()).collect();
             is_checked = validations.is_empty();
         }
-        // A failure stays until that check runs again, unless an earlier turn found it before the work began.
-        let must_rerun = failures.iter().any(|it| it.is_of_this_turn || (it.time > open.since && !it.was_failing));
+        let must_rerun = failures.iter().any(|it| it.holds_back(open));
         if is_checked && !must_rerun {
             validations.retain(|it| !passes().any(|pass| is_run_of(pass.run, it)));
             add_missing(&mut self.skipped, validations);
@@ -169,13 +182,17 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
             continue;
         }
         let is_relevant = |file: &Path| projects.covers(&run.check, file) && !is_prose(file);
-        let is_stale = ledger.histories.iter().any(|(file, history)| history.differs_from(*time) && is_relevant(file));
+        let is_stale_at = |then| ledger.histories.iter().any(|(file, it)| it.differs(*time, then) && is_relevant(file));
+        let is_of_this_turn = *time > ledger.turn_start;
+        let (is_stale, was_stale) = (is_stale_at(ledger.now), !is_of_this_turn && is_stale_at(ledger.turn_start));
         let was_failing = run.has_failed() && {
             let first_change = ledger.open.iter().filter(|(file, _)| is_relevant(file)).map(|(_, it)| it.since).min();
             let earlier = ledger.runs.iter().rev().filter(|(time, _)| first_change.is_none_or(|first| *time < first));
             earlier.map(|(_, it)| it).find(|it| it.check.includes(&run.check)).is_some_and(|it| run.fails_like(it))
         };
-        latest.push(Latest { run, is_stale, was_failing, is_of_this_turn: *time > ledger.turn_start, time: *time });
+        let mut it = Latest { run, is_stale, was_failing, is_of_this_turn, must_rerun: false, was_stale, time: *time };
+        it.must_rerun = ledger.open.iter().any(|(file, open)| it.holds_back(open) && is_relevant(file));
+        latest.push(it);
     }
     latest.reverse();
     latest

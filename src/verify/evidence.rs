@@ -14,7 +14,16 @@ const CUT_SHORT: i32 = 141;
 const TELLING: &[&str] =
     &["error", "fail", "panicked", "not ok", "assert", "exception", "expected", "not found", "✖", "✗"];
 /// Lines that every failure has, or that report none.
-const NOISE: &[&str] = &["npm error a complete log", "command exited with", " 0 fail", "# fail 0", "failuretype", "> "];
+const NOISE: &[&str] = &[
+    "npm error a complete log",
+    "command exited with",
+    " 0 fail",
+    "# fail 0",
+    "failuretype",
+    "!!!!",
+    "= failures =",
+    "> ",
+];
 const HINTS: &[(&[&str], &str)] = &[
     (
         &["cannot find module", "modulenotfounderror", "unresolved import"],
@@ -87,7 +96,10 @@ fn telling_lines(output: &str) -> Vec<String> {
     let lines = output.lines().map(str::trim).map(|line| (line, line.to_lowercase()));
     let lines: Vec<_> = lines.filter(|(line, lower)| !line.is_empty() && !is_noise(lower)).collect();
     let passes = |lower: &str| lower.starts_with(['✔', '✓']) || lower.starts_with("ok ") || lower.ends_with("... ok");
-    let tells = |(_, lower): &&(&str, String)| TELLING.iter().any(|sign| lower.contains(sign)) && !passes(lower);
+    // pytest marks the lines of an exception with `E`.
+    let tells = |(line, lower): &&(&str, String)| {
+        line.starts_with("E   ") || (TELLING.iter().any(|sign| lower.contains(sign)) && !passes(lower))
+    };
     let mut seen = HashSet::from(["failures:"]);
     let mut telling: Vec<_> = lines.iter().filter(tells).filter(|it| seen.insert(it.0)).take(MAX_LINES).collect();
     if telling.is_empty() {

@@ -107,10 +107,13 @@ impl History {
         self.steps.last().map_or(0, |(time, _)| *time)
     }
 
-    /// Whether it holds anything else than it did at `time`.
-    pub fn differs_from(&self, time: usize) -> bool {
-        let next = self.steps.partition_point(|(changed, _)| *changed <= time);
-        self.steps.get(next).is_some_and(|(_, held)| *held != self.present)
+    /// Whether it held different things at the two times.
+    pub fn differs(&self, one: usize, other: usize) -> bool {
+        let held = |time| {
+            let next = self.steps.partition_point(|(changed, _)| *changed <= time);
+            self.steps.get(next).map_or(&self.present, |(_, before)| before)
+        };
+        held(one) != held(other)
     }
 }
 
@@ -121,7 +124,7 @@ pub struct Ledger {
     pub histories: HashMap<PathBuf, History>,
     pub runs: Vec<(usize, Run)>,
     pub turn_start: usize,
-    now: usize,
+    pub now: usize,
 }
 
 impl Ledger {

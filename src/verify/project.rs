@@ -58,6 +58,12 @@ pub fn is_prose(file: &Path) -> bool {
     is_named(file, PROSE.split(' ')) && !is_named(file, NOT_PROSE.split(' ')) && !is_test_data
 }
 
+/// Whether only a CI service reads `file`, so that the project's checks are not worth asking for.
+fn is_ci_setting(file: &Path) -> bool {
+    let is_inside = file.iter().rev().take(3).any(|name| name == ".github" || name == ".circleci");
+    file.ends_with(".gitlab-ci.yml") || (is_inside && is_named(file, ["*.yml", "*.yaml"].into_iter()))
+}
+
 fn language_of(file: &Path) -> Option<&'static str> {
     let claims = |profile: &&Profile| is_named(file, profile.sources.iter().map(String::as_str));
     Profile::all().iter().find(claims).map(|profile| profile.profile.as_str())
@@ -160,6 +166,9 @@ impl<'a> Projects<'a> {
         if self.required.applies_to(path) {
             return self.required.commands.iter().map(|(validation, _)| validation.clone()).collect();
         }
+        if is_ci_setting(path) {
+            return Vec::new();
+        }
         self.nearest(path).into_iter().map(|(_, validation)| validation).collect()
     }
 
@@ -231,6 +240,8 @@ fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option
     });
     let (program, rest) = command.split_once(' ').unwrap_or((command, ""));
     let script = rest.trim_start_matches("run ");
+    // A path would override the files that mypy is set up to check.
+    let rest = rest.strip_suffix(" .").filter(|it| *it == "-m mypy" && mypy_names_files(folder)).unwrap_or(rest);
     match program {
         "npm" => {
             let manifest = manifest(&folder.join("package.json"))?;
@@ -257,6 +268,15 @@ fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option
         ),
         _ => Some(command.to_owned()),
     }
+}
+
+fn mypy_names_files(folder: &Path) -> bool {
+    [("mypy.ini", "[mypy]"), ("pyproject.toml", "[tool.mypy]")].into_iter().any(|(file, heading)| {
+        let text = read_text(&folder.join(file), MAX_BYTES).ok().flatten().unwrap_or_default();
+        let section = text.lines().skip_while(|line| !line.starts_with(heading)).skip(1);
+        let mut settings = section.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
+        settings.any(|(key, _)| ["files", "packages", "modules"].contains(&key.trim()))
+    })
 }
 
 fn manifest(file: &Path) -> Option<Value> {
