@@ -87,6 +87,27 @@ test("a failure is mended by a later pass of the same file, and not of less", as
 	}
 });
 
+test("passing tests mend a compiler error in the code that they compile", async () => {
+	const project = withPrograms({ "Cargo.toml": "" }, { cargo: "grep -q good lib.rs" });
+	for (const [failed, passed, standing] of [
+		["check -q", "test parse", "checked"],
+		["build", "test", "checked"],
+		["check --features serde", "test", "unchecked"],
+		["check", "test --lib", "unchecked"],
+		["clippy", "test", "unchecked"],
+		["test", "build", "unchecked"],
+	]) {
+		const ledger = await tracked(project);
+		await ledger.write("lib.rs", "bad");
+		await ledger.run(`cargo ${failed}`);
+		await ledger.write("lib.rs", `good ${failed} ${passed}`);
+		await ledger.run(`cargo ${passed}`);
+		assert.deepEqual(await ledger.standings(), { "lib.rs": standing }, `${failed}, then ${passed}`);
+		const skipped = (await ledger.tracker.account()).skipped.map(({ command }) => command);
+		if (standing === "checked") assert.deepEqual(skipped, ["cargo clippy"]);
+	}
+});
+
 test("that the system's Python lacks pytest does not excuse the project's", async () => {
 	const missing = 'echo "$0: No module named pytest"; exit 1';
 	const { "uv.lock": _, ...files } = PYTHON;

@@ -139,7 +139,9 @@ export function toRows(report: Report, isWhole = false): Row[] {
 		({ command, folder, missing }) => located(command, [folder]) + (missing ? ` (no ${missing} here)` : ""),
 	);
 	const notRun = wanted.length > 0 ? `; needs ${list(wanted)}` : "";
-	add("Unverified", "warning", because(standing("unchecked"), `not checked since the last change${notRun}`));
+	const awaitsRerun = wanted.length === 0 && report.checks.some((it) => hasFailed(it) && it.isStale);
+	const lack = awaitsRerun ? "the failed check must run again" : `not checked since the last change${notRun}`;
+	add("Unverified", "warning", because(standing("unchecked"), lack));
 	add("Unverified", "warning", because(standing("unread"), "no check to run, and not read back"));
 	const outdated = passes.filter((it) => it.isStale);
 	add("Outdated", "muted", because(outdated.map(named), "passed, but before the last change"));

@@ -128,7 +128,8 @@ impl<'a> Account<'a> {
         }
         let must_rerun = failures.iter().any(|it| it.holds_back(open));
         if is_checked && !must_rerun {
-            validations.retain(|it| !passes().any(|pass| is_run_of(pass.run, it)));
+            validations
+                .retain(|it| !passes().any(|pass| is_run_of(pass.run, it) || pass.run.check.compiles_as(&it.command)));
             add_missing(&mut self.skipped, validations);
             return (Standing::Checked, false);
         }
@@ -175,7 +176,8 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
     for (time, run) in ledger.runs.iter().rev() {
         let repeats = |later: &Latest| later.run.check.includes(&run.check);
         let replaces = |later: &Latest| match later.run.outcome {
-            Outcome::Passed | Outcome::Failed | Outcome::BadArtifact => repeats(later),
+            Outcome::Passed => repeats(later) || (run.outcome == Outcome::Failed && later.run.check.mends(&run.check)),
+            Outcome::Failed | Outcome::BadArtifact => repeats(later),
             Outcome::Unavailable | Outcome::Unknown => repeats(later) && later.run.outcome == run.outcome,
         };
         if latest.iter().any(replaces) {

@@ -30,6 +30,15 @@ const KINDS: &[(&str, &str)] = &[
     ("check", "check checks verify validate ci"),
 ];
 
+/// Tools that cannot pass where these others would fail to compile.
+const COMPILES_AS: &[(&str, &[&str])] = &[
+    ("cargo test", &["cargo build", "cargo check"]),
+    ("cargo nextest", &["cargo build", "cargo check"]),
+    ("cargo build", &["cargo check"]),
+    ("cargo clippy", &["cargo check"]),
+    ("go test", &["go build"]),
+];
+
 /// A command that validates a project.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -59,6 +68,23 @@ impl Check {
         other.tools.first().is_some_and(|tool| self.tools.contains(tool))
             && (self.scope.is_empty() || self.scope == other.scope || self.names_the_files_of(other))
             && other.projects.iter().all(|project| self.projects.contains(project))
+    }
+
+    /// Whether this compiles all that `command` would.
+    pub fn compiles_as(&self, command: &str) -> bool {
+        // A test's name narrows what cargo runs, and not what it compiles.
+        let is_whole = |tool: &str| self.scope.iter().all(|word| tool.starts_with("cargo") && !word.starts_with('-'));
+        let mut known = COMPILES_AS.iter().filter(|(tool, _)| self.tools.iter().any(|it| it == tool) && is_whole(tool));
+        known.any(|(_, others)| others.iter().any(|other| command.starts_with(other)))
+    }
+
+    /// Whether a pass of this shows that the compiler error of `other` is gone.
+    pub fn mends(&self, other: &Self) -> bool {
+        // Other targets and features are other code.
+        let mut options = other.command.split(' ').filter(|word| word.starts_with('-'));
+        other.tools.first().is_some_and(|tool| self.compiles_as(tool))
+            && options.all(|it| among("-q --quiet", it) || self.command.split(' ').any(|own| own == it))
+            && other.covers.iter().all(|covered| self.covers.contains(covered))
     }
 
     /// Whether this is narrowed by paths alone, which hold those of `other`: `tests` has `tests/a.py::test_b -k c`.

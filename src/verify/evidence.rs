@@ -21,6 +21,7 @@ const NOISE: &[&str] = &[
     "# fail 0",
     "failuretype",
     "!!!!",
+    "for more information about",
     "= failures =",
     "> ",
 ];
