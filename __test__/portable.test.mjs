@@ -24,15 +24,19 @@ function isAlive(pid) {
 
 /** A command with a detached child, which writes down its pid. Whatever is left of it ends with the test `t`. */
 function withChild(t, { exits = false } = {}) {
-	const project = scratch();
-	const child = `fs.writeFileSync("new", String(process.pid)); fs.renameSync("new", "pid"); setTimeout(() => {}, 3e5)`;
-	const start = `child_process.spawn(process.execPath, ["-e", process.argv[1]], { detached: true, stdio: "ignore" })`;
 	// macOS's keeper has to see the child while its parent lives.
-	const leave = `setInterval(() => fs.existsSync("pid") && setTimeout(process.exit, 1000), 50)`;
+	const leave = `setInterval(() => require("fs").existsSync("pid") && setTimeout(process.exit, 1000), 50)`;
+	const project = scratch({
+		"start.cjs": `require("child_process").spawn(process.execPath, ["child.cjs"], { detached: true, stdio: "ignore" });
+			${exits ? leave : ""}`,
+		"child.cjs": `const fs = require("fs");
+			fs.writeFileSync("new", String(process.pid)); fs.renameSync("new", "pid"); setTimeout(() => {}, 3e5)`,
+	});
 	const pid = () => Number(project.read("pid"));
 	t.after(() => project.exists("pid") && isAlive(pid()) && process.kill(pid(), "SIGKILL"));
 	return {
-		options: { ...node(`${start}; ${exits ? leave : ""}`, child), cwd: project.cwd },
+		project,
+		options: { program: process.execPath, args: ["start.cjs"], cwd: project.cwd },
 		started: () => eventually(() => project.exists("pid") && pid()),
 		gone: () => eventually(() => !isAlive(pid())),
 	};
@@ -84,7 +88,11 @@ test("run finds a script by its bare name, as npm installs one", async () => {
 	assert.equal(stdout.trim(), "there");
 });
 
-test("run names a missing program or directory", async () => {
+const emulated = process.platform === "linux" && supervisionLevel === "group";
+
+test("run names a missing program or directory", {
+	skip: emulated && "qemu-user hides why a start failed",
+}, async () => {
 	await assert.rejects(run({ program: "no-such-program" }), /not found: no-such-program/);
 	await assert.rejects(run({ ...node(""), cwd: scratch().path("gone") }), /does not exist: .*gone/);
 });
@@ -108,7 +116,7 @@ test("what a command leaves behind is listed, and can be ended", async (t) => {
 	const [pid] = await Promise.all([family.started(), tree.exited]);
 	const member = (await tree.members()).find((it) => it.pid === pid);
 	// Wine 8 does not tell another process's arguments.
-	assert.match(member.command, underWine ? /node/ : /node.* -e .*renameSync/);
+	assert.match(member.command, underWine ? /node/ : /node.* child\.cjs/);
 	await tree.end();
 	await family.gone();
 });
@@ -148,4 +156,22 @@ test("real Pi's shell runs an ordinary command, and ends one that runs out of ti
 	const { toolResults } = await runPi(scratch({ "a b.js": "" }), { script });
 	assert.match(toolResults[0].text, /^found a b\.js$.*code 3/ms);
 	assert.match(toolResults[1].text, /timed out/);
+});
+
+test("/verify runs the project's check in Pi's shell", async () => {
+	const project = scratch({ [`~/${POLICY}`]: { validationCommands: [". ./check"] }, check: "echo checked > proof" });
+	const { stdout, stderr } = await runPi(project, { prompt: "/verify", args: ["--approve"] });
+	assert.ok(project.exists("proof"), stdout + stderr);
+	assert.equal(project.read("proof"), "checked\n");
+});
+
+const windows = { skip: process.platform !== "win32" && "Pi has PowerShell only on Windows" };
+
+test("what Pi's PowerShell starts ends with Pi", windows, async (t) => {
+	const family = withChild(t, { exits: true });
+	const script = [{ tool: "powershell", args: { command: "node start.cjs; 'é' + \"✓\"" } }];
+	const { toolResults } = await runPi(family.project, { script, args: ["--tools", "powershell,edit,write"] });
+	assert.match(toolResults[0].text, /^é✓\s/);
+	await family.started();
+	await family.gone();
 });

@@ -25,6 +25,7 @@ const LIMIT_MS = 120_000;
  * @param {object} [options.settings]      merged into Pi's settings.json
  */
 export async function prepare(project, { script, extensions = [ROOT], args = [], env, settings }) {
+	const { ProgramFiles, PATHEXT } = process.env;
 	const model = await startModel(script);
 	const agentDir = project.path("~/.pi/agent");
 	for (const folder of [agentDir, project.path("~/tmp")]) mkdirSync(folder, { recursive: true });
@@ -45,7 +46,7 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 		env: {
 			PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
 			HOME: project.home,
-			...(process.platform === "win32" && { USERPROFILE: project.home, ProgramFiles: process.env.ProgramFiles }),
+			...(process.platform === "win32" && { USERPROFILE: project.home, ProgramFiles, PATHEXT }),
 			TMPDIR: project.path("~/tmp"),
 			PI_CODING_AGENT_DIR: agentDir,
 			PI_OFFLINE: "1",

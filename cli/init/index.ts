@@ -37,8 +37,8 @@ export async function main(args: string[]): Promise<number> {
 		console.log(USAGE);
 		return 0;
 	}
-	const cwd = realpathSync(folderFrom(values.cwd));
-	const isHome = existsSync(homedir()) && cwd === realpathSync(homedir());
+	const cwd = realpathSync.native(folderFrom(values.cwd));
+	const isHome = existsSync(homedir()) && cwd === realpathSync.native(homedir());
 	const found = isHome ? NOTHING : await survey(cwd);
 	const [secrets, proposals] = [secretsIn(found), rulesFor(found)];
 	const text = policyText(found, secrets, proposals);

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { sep } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Description, Policy, Setting } from "#native";
 import type { Session } from "../host/session.js";
@@ -75,7 +76,7 @@ function report(description: Description, log: DecisionLog): string[] {
 			log.latest.map(({ kind, call }) => [kind, call]),
 		),
 	];
-	return lines.map((line) => line.replaceAll(` ${homedir()}/`, " ~/"));
+	return lines.map((line) => line.replaceAll(` ${homedir()}${sep}`, ` ~${sep}`));
 }
 
 function settingRow({ key, value, source }: Setting): string[] {

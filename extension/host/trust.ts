@@ -16,5 +16,7 @@ export function trustInPi(agent: typeof Agent, ctx: ExtensionContext): boolean |
 
 /** Whether this process is Pi itself, and not a host of its SDK. */
 export function isPiCli(): boolean {
-	return ["pi", "pi-rpc"].includes(process.title);
+	// On Windows a title is the console's, and there may be none.
+	const isPiScript = /[\\/]pi-coding-agent[\\/]dist[\\/](bundle[\\/])?(cli|rpc-entry)\.js$/.test(process.argv[1] ?? "");
+	return ["pi", "pi-rpc"].includes(process.title) || isPiScript;
 }

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { sep } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { columns, completions, oneLine } from "../host/text.js";
 import { addMode, editMode, removeMode } from "./authoring.js";
@@ -69,7 +70,9 @@ export async function modes(switcher: Switcher, ctx: ExtensionContext): Promise<
 			.join(" "),
 	]);
 	const section = (heading: string, lines: string[]) =>
-		lines.length > 0 ? ["", heading, ...lines.map((line) => `  ${line}`.replaceAll(` ${homedir()}/`, " ~/"))] : [];
+		lines.length > 0
+			? ["", heading, ...lines.map((line) => `  ${line}`.replaceAll(` ${homedir()}${sep}`, ` ~${sep}`))]
+			: [];
 	switcher.session.notices.show(ctx, [
 		"Modes",
 		...columns(rows, ""),

@@ -1,11 +1,18 @@
-import type { BashOperations, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type {
+	BashOperations,
+	BashToolOptions,
+	ExtensionContext,
+	ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import { toNativeCall } from "../host/call.js";
 import { confinementAbility, planConfinement } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
+import { shellOf } from "../host/shell-program.js";
 import { messageOf } from "../host/text.js";
 import type { Tree } from "../host/tree.js";
 import type { Background } from "./background.js";
-import { execute, shellOf } from "./execute.js";
+import { execute } from "./execute.js";
+import { forPowerShell } from "./powershell.js";
 import { Refusals } from "./refusals.js";
 import { processSettings } from "./settings.js";
 
@@ -13,8 +20,9 @@ type Definition = ReturnType<Session["values"]["agent"]["createBashToolDefinitio
 
 const LEVELS = { isolated: "confined, own loopback", closed: "confined, no TCP", none: undefined };
 
-/** Pi's own `bash` tool, with the supervisor underneath. */
-export class SupervisedBash {
+/** Pi's own `bash` or `powershell` tool, with the supervisor underneath. */
+export class SupervisedShell {
+	readonly #tool: "bash" | "powershell";
 	readonly #session: Session;
 	readonly #background: Background;
 	/** What the gate passed, for each call that has yet to end. */
@@ -23,11 +31,12 @@ export class SupervisedBash {
 	readonly #promised = new Set<string>();
 	#definition: Definition | undefined;
 
-	constructor(session: Session, background: Background) {
+	constructor(session: Session, background: Background, name: "bash" | "powershell") {
+		this.#tool = name;
 		this.#session = session;
 		this.#background = background;
 		session.checks.observers.push(({ id, tool, input }, { kind }) => {
-			if (tool !== "bash" || (kind !== "allowed" && kind !== "approved")) return;
+			if (tool !== name || (kind !== "allowed" && kind !== "approved")) return;
 			this.#judged.set(id, { command: input.command, wasRestricted: session.isRestricted() });
 		});
 		session.pi.on("tool_execution_end", ({ toolCallId }) => {
@@ -49,7 +58,7 @@ export class SupervisedBash {
 		return LEVELS[(await confinementAbility()).level];
 	}
 
-	/** Whether this tool is the one that will execute a `bash` call. */
+	/** Whether this tool is the one that will execute a call. */
 	isInForce(): boolean {
 		// Every definition has its own list of guidelines, which Pi hands back as it is.
 		return this.#definition !== undefined && this.#current()?.promptGuidelines === this.#definition.promptGuidelines;
@@ -57,10 +66,10 @@ export class SupervisedBash {
 
 	/** Takes the place of Pi's built-in tool, and of no other. */
 	async register(ctx: ExtensionContext): Promise<void> {
-		const { pi, values } = this.#session;
+		const { pi } = this.#session;
 		if (!(await this.#mayRegister(ctx))) return;
 		this.#definition = {
-			...values.agent.createBashToolDefinition(ctx.cwd),
+			...this.#define(ctx.cwd),
 			defaultActive: false,
 			execute: (...call) => this.#execute(...call),
 		};
@@ -75,7 +84,13 @@ export class SupervisedBash {
 	}
 
 	#current() {
-		return this.#session.pi.getAllTools().find(({ name }) => name === "bash");
+		return this.#session.pi.getAllTools().find(({ name }) => name === this.#tool);
+	}
+
+	#define(cwd: string, options?: BashToolOptions): Definition {
+		const { agent } = this.#session.values;
+		if (this.#tool === "bash") return agent.createBashToolDefinition(cwd, options);
+		return agent.createPowerShellToolDefinition(cwd, { operations: options?.operations });
 	}
 
 	async #execute(...[id, input, signal, onUpdate, ctx]: Parameters<Definition["execute"]>) {
@@ -83,7 +98,7 @@ export class SupervisedBash {
 		const { command } = input;
 		const judged = this.#judged.get(id);
 		if (judged?.command !== command || (session.isRestricted() && !judged.wasRestricted)) {
-			const refusal = await session.checks.refusal({ id, tool: "bash", input: { ...input } }, ctx);
+			const refusal = await session.checks.refusal({ id, tool: this.#tool, input: { ...input } }, ctx);
 			if (refusal !== undefined) throw new Error(refusal);
 		}
 		const writable = this.#promised.has(id) ? [] : undefined;
@@ -95,6 +110,10 @@ export class SupervisedBash {
 			this.#background.add(started, command, ctx);
 		};
 		const exec: BashOperations["exec"] = async (text, cwd, options) => {
+			if (this.#tool === "powershell") {
+				const shell = session.values.agent.getPowerShellConfig();
+				return execute(shell, forPowerShell(shell.shell, text), { ...options, cwd }, own);
+			}
 			const shell = shellOf(session);
 			if (!writable) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
 			const policy = await session.policy(ctx);
@@ -108,8 +127,9 @@ export class SupervisedBash {
 			return execute(shell, text, { ...options, onData, cwd, graceMs, confinement: plan.encoded }, own);
 		};
 		const commandPrefix = session.pi.getSettings().shellCommandPrefix;
-		const tool = session.values.agent.createBashToolDefinition(ctx.cwd, { commandPrefix, operations: { exec } });
-		const decorated = await session.shell.decorate({ id, command, writable }, ctx);
+		const tool = this.#define(ctx.cwd, { commandPrefix, operations: { exec } });
+		const decorated =
+			this.#tool === "powershell" ? command : await session.shell.decorate({ id, command, writable }, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
 		const explain = () => {
 			const explanation = refusals?.explain();

@@ -1,17 +1,21 @@
 import type { Session } from "../host/session.js";
 import { completions } from "../host/text.js";
 import { Background } from "./background.js";
-import { SupervisedBash } from "./bash.js";
+import { SupervisedShell } from "./bash.js";
 
-/** Runs the model's `bash` calls supervised, and confined in a restricted session. Adds `/ps`. */
+/** Runs the model's shell calls supervised, and confined in a restricted session. Adds `/ps`. */
 export function processes(session: Session): void {
 	const { pi } = session;
 	const background = new Background(session);
-	const bash = new SupervisedBash(session, background);
+	const bash = new SupervisedShell(session, background, "bash");
 	session.confinesShell = ({ id }) => bash.promiseToConfine(id);
 	session.shellConfinement = (ctx) => bash.describeConfinement(ctx);
 	// Not sooner: by now every extension that wants `bash` has it, and this fires in an SDK host that never binds.
 	pi.on("before_agent_start", (_, ctx) => bash.register(ctx));
+	if (process.platform === "win32") {
+		const powershell = new SupervisedShell(session, background, "powershell");
+		pi.on("before_agent_start", (_, ctx) => powershell.register(ctx));
+	}
 	session.checks.preparers.push(async (event, ctx) => {
 		if (event.toolName !== "bash" || bash.isInForce()) return;
 		const { wrapCall } = await import("./wrap.js");

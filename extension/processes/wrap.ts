@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { KEEPER } from "../host/keeper.js";
 import type { Session } from "../host/session.js";
-import { shellOf } from "./execute.js";
+import { shellOf } from "../host/shell-program.js";
 import { vetRewrites } from "./late-rewrites.js";
 import { processSettings } from "./settings.js";
 

@@ -19,13 +19,13 @@ export class Repository {
 
 	constructor(cwd: string, home: string, name: Install["name"]) {
 		this.#mapFolders = MAP_FOLDERS[name];
-		const folders = ancestors(realpathSync(cwd));
-		const homes = ancestors(existsSync(home) ? realpathSync(home) : home);
+		const folders = ancestors(realpathSync.native(cwd));
+		const homes = ancestors(existsSync(home) ? realpathSync.native(home) : home);
 		const top = folders.find((folder) => existsSync(join(folder, ".git")));
 		const within = top ? folders.slice(0, folders.indexOf(top) + 1) : folders;
 		// A home that is kept in git does not make a repository of each folder in it.
 		const workTree = top && !homes.includes(top) ? top : undefined;
-		this.root = within.find((folder) => this.#graphFolder(folder)) ?? workTree ?? realpathSync(cwd);
+		this.root = within.find((folder) => this.#graphFolder(folder)) ?? workTree ?? realpathSync.native(cwd);
 		this.isWorkTree = workTree !== undefined;
 		this.holdsHome = homes.includes(this.root);
 	}

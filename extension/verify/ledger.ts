@@ -47,7 +47,11 @@ export class Ledger {
 			"/dev/stdout",
 			"/dev/stderr",
 		];
-		const ledger = new Ledger(session, new Tracker(await session.policy(ctx), own.flat()), realpathSync(ctx.cwd));
+		const ledger = new Ledger(
+			session,
+			new Tracker(await session.policy(ctx), own.flat()),
+			realpathSync.native(ctx.cwd),
+		);
 		await ledger.restore(ctx);
 		return ledger;
 	}

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
+import { invoke, shellOf } from "../host/shell-program.js";
 import { oneLine, printable } from "../host/text.js";
 import type { Ledger } from "./ledger.js";
 import { located, near } from "./report.js";
@@ -61,16 +62,11 @@ async function runShown(
 	stop: AbortController,
 	ctx: ExtensionContext,
 ) {
-	const { shellPath, shellCommandPrefix } = session.pi.getSettings();
-	const { shell, args } = session.values.agent.getShellConfig(shellPath);
+	const { shellCommandPrefix } = session.pi.getSettings();
 	const text = shellCommandPrefix ? `${shellCommandPrefix}\n${command}` : command;
-	const child = await session.processes.spawn({
-		program: shell,
-		args: [...args, text],
-		cwd: ctx.cwd,
-		signal: stop.signal,
-	});
-	child.stdin.end();
+	const { stdin, ...invocation } = invoke(shellOf(session), text);
+	const child = await session.processes.spawn({ ...invocation, cwd: ctx.cwd, signal: stop.signal });
+	child.stdin.end(stdin);
 	let output = "";
 	for (const stream of [child.stdout, child.stderr]) {
 		stream.setEncoding("utf8").on("data", (piece: string) => {
