@@ -87,6 +87,27 @@ test("a failure is mended by a later pass of the same file, and not of less", as
 	}
 });
 
+test("a scratch test's failure goes with it, unlike that of a test that was there before", async () => {
+	for (const [file, standing] of [
+		["probe.test.js", "checked"],
+		["old.test.js", "unchecked"],
+	]) {
+		const ledger = await tracked(withPrograms({ ...SHOP, "old.test.js": "" }, { vitest: '! grep -q bad "$2"' }));
+		await ledger.write("sum.js", RIGHT);
+		await ledger.write(file, "bad");
+		for (const command of [`vitest run ${file}`, `rm ${file}`, "vitest run sum.test.js"]) await ledger.run(command);
+		assert.equal((await ledger.standings())["sum.js"], standing, file);
+	}
+});
+
+test("a mistyped test file is no failure", async () => {
+	const vitest = '[ -e "$2" ] || { echo "No test files found, exiting with code 1"; exit 1; }';
+	const ledger = await tracked(withPrograms(SHOP, { vitest }));
+	await ledger.write("sum.js", RIGHT);
+	for (const command of ["vitest run sun.test.js", "vitest run sum.test.js"]) await ledger.run(command);
+	assert.deepEqual(await ledger.standings(), { "sum.js": "checked" });
+});
+
 test("passing tests mend a compiler error in the code that they compile", async () => {
 	const project = withPrograms({ "Cargo.toml": "" }, { cargo: "grep -q good lib.rs" });
 	for (const [failed, passed, standing] of [

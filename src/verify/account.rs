@@ -180,7 +180,7 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
             Outcome::Failed | Outcome::BadArtifact => repeats(later),
             Outcome::Unavailable | Outcome::Unknown => repeats(later) && later.run.outcome == run.outcome,
         };
-        if latest.iter().any(replaces) {
+        if latest.iter().any(replaces) || (run.outcome != Outcome::Passed && ran_only_scratch(run, ledger)) {
             continue;
         }
         let is_relevant = |file: &Path| projects.covers(&run.check, file) && !is_prose(file);
@@ -198,4 +198,15 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
     }
     latest.reverse();
     latest
+}
+
+/// Whether `run` named only files that the model made and has removed again, so that it can never pass.
+fn ran_only_scratch(run: &Run, ledger: &Ledger) -> bool {
+    let is_scratch = |word: &String| {
+        let name = word.trim_start_matches("./").split("::").next().unwrap_or(word);
+        let is_named = |file: &Path| file.ends_with(name) || file.file_stem().is_some_and(|stem| stem == name);
+        ledger.histories.iter().any(|(file, history)| history.was_scratch() && is_named(file))
+    };
+    let mut operands = run.check.scope.iter().filter(|word| !word.starts_with('-')).peekable();
+    operands.peek().is_some() && operands.all(is_scratch)
 }

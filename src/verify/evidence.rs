@@ -61,7 +61,9 @@ impl Run {
             (Outcome::Unavailable, "It, or a program that it needs, is not installed or not defined.")
         } else if status == CUT_SHORT {
             (Outcome::Unknown, "Its reader cut it short. Run it without the pipe.")
-        } else if is_pytest && (status == 5 || lower.contains("error: file or directory not found")) {
+        } else if (is_pytest && status == 5)
+            || (!run.check.scope.is_empty() && lower.lines().any(says_there_are_no_tests))
+        {
             (Outcome::Unknown, "It found no tests to run.")
         } else {
             let hint = HINTS.iter().find(|(signs, _)| signs.iter().any(|sign| lower.contains(sign)));
@@ -76,6 +78,18 @@ impl Run {
         let known: Vec<String> = earlier.lines.iter().map(shape).collect();
         earlier.has_failed() && self.lines.iter().all(|line| known.contains(&shape(line)))
     }
+}
+
+/// As pytest, Vitest, Jest and cargo put it.
+fn says_there_are_no_tests(line: &str) -> bool {
+    [
+        "error: file or directory not found",
+        "no test files found, exit",
+        "no tests found, exit",
+        "error: no test target named",
+    ]
+    .iter()
+    .any(|sign| line.starts_with(sign))
 }
 
 fn is_not_installed(check: &Check, output: &str) -> bool {

@@ -107,6 +107,11 @@ impl History {
         self.steps.last().map_or(0, |(time, _)| *time)
     }
 
+    /// Whether it was made and then removed.
+    pub fn was_scratch(&self) -> bool {
+        self.present.is_none() && self.steps.first().is_some_and(|(_, before)| before.is_none())
+    }
+
     /// Whether it held different things at the two times.
     pub fn differs(&self, one: usize, other: usize) -> bool {
         let held = |time| {
