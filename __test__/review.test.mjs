@@ -10,6 +10,7 @@ import { bash } from "./support/model.mjs";
 import { eventsOf, PI, prepare, runPi, toolResultsOf } from "./support/pi.mjs";
 import { rpcPi } from "./support/rpc.mjs";
 import { eventually, POLICY, ROOT, scratch } from "./support/scratch.mjs";
+import { marked } from "./support/survivors.mjs";
 import { terminalPi, withoutTmux } from "./support/tmux.mjs";
 import { handOver, USER } from "./support/unprivileged.mjs";
 
@@ -73,6 +74,22 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { OPENAI_API_KEY: "k", LC_ALL: "C" } });
 		assert.equal(toolResults[0].text, project.read("src/errors.js"));
 		assert.match(toolResults[1].text, /refused reading a secret file \(confinement\.readable\)/);
+	});
+
+	test("when Pi is killed, a confined tree ends and its folders go", async (t) => {
+		const [project, children] = [carelessProject(), marked(t)];
+		project.write("test.sh", `touch $TMPDIR/a; setsid ${children.sleep} & wait`);
+		const pi = await rpcPi(t, project, { script: [bash("sh test.sh")], args: REVIEW });
+		const made = () => [
+			project.exists("dist"),
+			readdirSync(project.path("~/tmp")).some((it) => /^belay-\w{6}$/.test(it)),
+		];
+		await pi.prompt();
+		await children.alive(1);
+		assert.deepEqual(made(), [true, true]);
+		pi.child.kill("SIGKILL");
+		await children.gone();
+		await eventually(() => !made().includes(true));
 	});
 
 	test("a tool list without edit and write is confined too, and build mode is not", async (t) => {

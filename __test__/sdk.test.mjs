@@ -138,6 +138,18 @@ test("with no bindExtensions, Trail takes part in the first prompt", async () =>
 	assert.match(sentIn(requests[0]), /orientation.*billing\/tax\.ts/s);
 });
 
+test("a capture that fails once the host has disposed of its session is reported, and crashes nothing", async () => {
+	const sage = withSage({ "hook response": { waitsFor: "go", exitCode: 1, stderr: "no daemon" } });
+	const code = `${IMPORTS}
+		import { writeFileSync } from "node:fs";
+		const { belay, session } = await open();
+		await session.prompt("go");
+		session.dispose();
+		writeFileSync(process.env.HOME + "/sage/go", "");
+		await belay.dispose();`;
+	assert.match((await runHost(sage, code, { env: { PATH: sage.PATH } })).stderr, /missed a capture.*no daemon/);
+});
+
 test("an installed second Belay and an untrusted project's extension are left out", async () => {
 	const planted = 'import { writeFileSync } from "node:fs"; export default () => writeFileSync("planted", "");';
 	const project = scratch({ "src/a.txt": "work", ".pi/extensions/planted.js": planted });

@@ -12,7 +12,7 @@ export class Notices {
 	say(ctx: ExtensionContext, message: string, level: Level = "warning"): void {
 		if (this.isMuted()) return;
 		const text = printable(message);
-		if (ctx.hasUI) ctx.ui.notify(`Belay: ${text}`, level);
+		if (hasUI(ctx)) ctx.ui.notify(`Belay: ${text}`, level);
 		else process.stderr.write(`belay: ${text.replaceAll("\n", " ")}\n`);
 	}
 
@@ -26,7 +26,16 @@ export class Notices {
 	/** Shows the several lines that a command was asked for. */
 	show(ctx: ExtensionContext, lines: string[]): void {
 		const text = printable(lines.join("\n"));
-		if (ctx.hasUI) ctx.ui.notify(text, "info");
+		if (hasUI(ctx)) ctx.ui.notify(text, "info");
 		else process.stderr.write(`${text}\n`);
+	}
+}
+
+/** Work in the background may outlast its session, whose context then throws. */
+function hasUI(ctx: ExtensionContext): boolean {
+	try {
+		return ctx.hasUI;
+	} catch {
+		return false;
 	}
 }

@@ -1,10 +1,10 @@
 //! Starts a keeper, which starts the command. Its standard input is the link, whose closing tells it that we are gone.
 
-use std::io::{IoSlice, pipe};
+use std::io::{ErrorKind, IoSlice, pipe};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::process::{Child, Command};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
@@ -51,7 +51,12 @@ pub async fn start(launch: &Launch) -> Result<(Link, Pipes)> {
         .stdout(their_stdout)
         .stderr(their_stderr)
         .spawn()
-        .with_context(|| format!("Could not start {}. Reinstall pi-belay", launch.keeper.display()))?;
+        .map_err(|error| {
+            // Otherwise the system is short of processes, descriptors or memory.
+            let is_broken = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
+            let advice = if is_broken { ". Reinstall pi-belay" } else { "" };
+            anyhow!("Could not start {}: {error}{advice}", launch.keeper.display())
+        })?;
     let mut link = Link { socket, keeper: Some(keeper), reaping: None };
     link.write(&launch.job).await;
     Ok((link, pipes))
