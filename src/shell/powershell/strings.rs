@@ -150,7 +150,8 @@ impl Parser<'_> {
                 .and_then(char::from_u32)
                 .unwrap_or(char::REPLACEMENT_CHARACTER);
         }
-        "0abefnrtv".find(letter).map_or(letter, |at| char::from(b"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at]))
+        // `e is ESC from PowerShell 6 on, but a plain e in Windows PowerShell, where it can spell a command.
+        "0abfnrtv".find(letter).map_or(letter, |at| char::from(b"\0\x07\x08\x0c\n\r\t\x0b"[at]))
     }
 
     /// Reads the variable whose sigil comes next, if it is one.
