@@ -5,7 +5,7 @@ import { launch } from "../__test__/support/pi.mjs";
 import { eventually, ROOT, scratch } from "../__test__/support/scratch.mjs";
 import { percentile, table } from "./support.mjs";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 25);
+const ROUNDS = Number(process.env.ROUNDS ?? 60);
 const IDLE_SECONDS = 15;
 /** V8 shrinks its heap once, at a time of its choosing, with or without Belay. So the quietest spell counts. */
 const IDLE_SPELLS = 4;

@@ -1,4 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { preparePolicies } from "#native";
 import { gate } from "./gate/index.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
@@ -25,6 +26,8 @@ const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
 
 /** Puts Belay into one of Pi's sessions. */
 export async function install(pi: ExtensionAPI, values: PiValues, options?: HostOptions): Promise<Session> {
+	// On a worker, while Pi goes on starting. If it fails, so will loading the policy, which reports it.
+	preparePolicies().catch(() => {});
 	const session = new Session(pi, values, options);
 	for (const feature of FEATURES) await feature(session);
 	session.processes.endAtShutdown(pi);

@@ -1,5 +1,6 @@
 // The only file that Pi transpiles, and the only one that imports Pi's values. It must never throw: after a failed
 // reload, or under the SDK, Pi would carry on without a gate.
+import { createRequire } from "node:module";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
@@ -9,7 +10,8 @@ const COMPILED_FEATURES = "../dist/extension/bundle/features.js";
 
 export default async function belay(pi: ExtensionAPI): Promise<void> {
 	try {
-		const features: typeof Features = await import(COMPILED_FEATURES);
+		// An `import()` would go through Pi's loader, which takes longer.
+		const features: typeof Features = createRequire(import.meta.url)(COMPILED_FEATURES);
 		await features.install(pi, { agent, tui });
 	} catch (error) {
 		blockEverything(pi, error);

@@ -39,10 +39,10 @@ export declare class Policy {
   explain(call: Call): Promise<Ruling>
   /** The policy as it stands. */
   describe(): Promise<Description>
-  /** The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects. */
-  settingsJson(): Promise<string>
-  /** Whether the project is trusted, or nothing if nobody has said. */
-  trusted(): Promise<boolean | null>
+  /** What is in force, unless a file must be read again for it. */
+  inForceQuickly(): InForce | null
+  /** What is in force, from a worker. */
+  inForce(): Promise<InForce>
   /** What is wrong with the policy's files. */
   notices(): Promise<Array<string>>
   /** Takes note of calls that succeeded, so that the files which they showed or wrote may be edited. */
@@ -312,6 +312,16 @@ export interface HostWork {
   unseen?: Unseen
 }
 
+/** The little of the policy that every feature asks for, many times a turn. */
+export interface InForce {
+  /** The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects. */
+  settingsJson: string
+  /** Whether the project is trusted. Absent if nobody has said. */
+  trusted?: boolean
+  /** What is wrong with the policy's files. */
+  notices: Array<string>
+}
+
 /** What to start, and how to hold it. */
 export interface Launch {
   keeper: string
@@ -406,6 +416,9 @@ export interface PolicyOptions {
   /** For a subagent, its parent's working directory, whose layers apply. */
   parentCwd?: string
 }
+
+/** Does the part of the first `loadPolicy` that needs no folder. */
+export declare function preparePolicies(): Promise<void>
 
 /** The text of the file at `path` beneath `root`. */
 export declare function readBeneath(root: string, path: string, maxBytes: number, maxLines: number): Promise<string | ReadRefusal>

@@ -15,6 +15,7 @@ export const {
 	MAX_COMMAND_BYTES,
 	MAX_INLINE_BYTES,
 	openGlove,
+	preparePolicies,
 	readBeneath,
 	readModeFile,
 	readReference,

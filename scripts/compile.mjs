@@ -12,8 +12,23 @@ if (status !== 0) process.exit(status ?? 1);
 await build({
 	input: "dist/extension/features.js",
 	platform: "node",
-	external: (id) => !id.startsWith(".") && !isAbsolute(id),
+	external: (id) => !/^[.#]/.test(id) && !isAbsolute(id),
+	plugins: [
+		{
+			name: "let the addon's loader look from its own place",
+			transform: {
+				filter: { id: /native[\\/]load\.js$/ },
+				handler: (code) => code.replaceAll("import.meta.url", 'new URL("../../../native/load.js", import.meta.url)'),
+			},
+		},
+	],
 	// What a feature imports on first use stays a file of its own, and takes what it shares from the first.
 	preserveEntrySignatures: "allow-extension",
-	output: { dir: "dist/extension/bundle", format: "esm", chunkFileNames: "[name].js", minifyInternalExports: false },
+	output: {
+		dir: "dist/extension/bundle",
+		format: "esm",
+		chunkFileNames: "[name].js",
+		minifyInternalExports: false,
+		comments: false,
+	},
 });

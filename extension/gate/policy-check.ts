@@ -22,6 +22,5 @@ export function policyCheck(session: Session, restoreReads: (ctx: ExtensionConte
 }
 
 export async function reportPolicyProblems(session: Session, ctx: ExtensionContext): Promise<void> {
-	const policy = await session.policy(ctx);
-	for (const notice of await policy.notices()) session.notices.once(ctx, notice);
+	for (const notice of (await session.inForce(ctx)).notices) session.notices.once(ctx, notice);
 }

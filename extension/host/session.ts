@@ -1,7 +1,7 @@
 import type * as Agent from "@earendil-works/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
-import { loadPolicy, type Policy } from "#native";
+import { type InForce, loadPolicy, type Policy } from "#native";
 import { Checks, type GatedCall } from "./checks.js";
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
@@ -80,16 +80,22 @@ export class Session {
 		return this.#parent.found;
 	}
 
+	/** The policy's settings, trust and faults, as its files are now. */
+	async inForce(ctx: ExtensionContext): Promise<InForce> {
+		const policy = await this.policy(ctx);
+		return policy.inForceQuickly() ?? policy.inForce();
+	}
+
 	/** The settings in force, by dotted key. An untrusted project's are left out. */
 	async settings(ctx: ExtensionContext): Promise<ReadonlyMap<string, unknown>> {
-		const json = await (await this.policy(ctx)).settingsJson();
+		const json = (await this.inForce(ctx)).settingsJson;
 		if (json !== this.#settings?.json) this.#settings = { json, values: new Map(JSON.parse(json)) };
 		return this.#settings.values;
 	}
 
 	/** Whether the project is trusted, or `undefined` if nobody has said. */
 	async trusted(ctx: ExtensionContext): Promise<boolean | undefined> {
-		return (await (await this.policy(ctx)).trusted()) ?? undefined;
+		return (await this.inForce(ctx)).trusted;
 	}
 
 	/** Whether the policy leaves `feature` on. */

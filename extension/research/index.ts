@@ -11,13 +11,13 @@ export function research(session: Session): void {
 	const asked = new Map<string, string[]>();
 	const drafts = new Map<string, string>();
 
-	const register = (tool: ResearchTool) => {
+	const register = (tool: ResearchTool, choices: string[]) => {
 		const { shown, load, ...definition } = tool;
 		ours.set(tool.name, tool);
 		pi.registerTool({
 			...definition,
 			label: tool.name,
-			defaultActive: isAskedFor(session, tool.name),
+			defaultActive: isAskedFor(tool.name, choices),
 			async execute(id, input, signal, _, ctx) {
 				const approved = asked.get(id) ?? [];
 				asked.delete(id);
@@ -41,7 +41,8 @@ export function research(session: Session): void {
 	const offer = async (_: unknown, ctx: ExtensionContext) => {
 		if (ours.size > 0 || !(await session.isOn("research", ctx))) return;
 		const taken = new Set(pi.getAllTools().map(({ name }) => name));
-		for (const tool of TOOLS) if (!taken.has(tool.name)) register(tool);
+		const choices = toolChoices(session);
+		for (const tool of TOOLS) if (!taken.has(tool.name)) register(tool, choices);
 	};
 	pi.on("session_start", offer);
 	// An SDK host may never fire `session_start`.
@@ -58,10 +59,13 @@ export function research(session: Session): void {
 	});
 }
 
-/** Whether `defaultTools` or `--tools +name` turns a tool on. Pi applies them only to the tools that it has at start. */
-function isAskedFor({ pi, values }: Session, name: string): boolean {
+/** The entries of `defaultTools` and then `--tools`. Pi applies them only to the tools that it has at start. */
+function toolChoices({ pi, values }: Session): string[] {
 	const { tools = [], noBuiltinTools } = values.agent.parseArgs(isPiCli() ? process.argv.slice(2) : []);
-	const entries = [...((!noBuiltinTools && pi.getSettings().defaultTools) || []), ...tools];
-	const last = entries.findLast((entry) => [name, `+${name}`, `-${name}`].includes(entry));
+	return [...((!noBuiltinTools && pi.getSettings().defaultTools) || []), ...tools];
+}
+
+function isAskedFor(name: string, choices: string[]): boolean {
+	const last = choices.findLast((entry) => [name, `+${name}`, `-${name}`].includes(entry));
 	return last !== undefined && !last.startsWith("-");
 }

@@ -2,6 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import type { Connection } from "./connect.js";
+import { findTrail } from "./find.js";
 
 /** Trail's code graph as a tool, with its hooks. Without Trail it looks once, and does nothing more. */
 export function trail(session: Session): void {
@@ -20,7 +21,6 @@ export function trail(session: Session): void {
 
 async function start(session: Session, ctx: ExtensionContext, source: "startup" | "resume") {
 	if (!(await session.isOn("trail", ctx))) return undefined;
-	const { findTrail } = await import("./find.js");
 	const install = findTrail(process.env, (await session.trusted(ctx)) ? ctx.cwd : undefined);
 	return install && (await import("./connect.js")).connect(session, ctx, install, source);
 }

@@ -5,7 +5,7 @@ import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
 import { drawReport, drawRound } from "./draw.js";
 import { ExitStatus } from "./exit.js";
-import type { Harness } from "./harness.js";
+import { Harness } from "./harness.js";
 import { REPORT_ENTRY, type Report, ROUND_MESSAGE } from "./report.js";
 
 /** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
@@ -18,7 +18,7 @@ export function verify(session: Session): void {
 
 	async function open(ctx: ExtensionContext): Promise<Harness | undefined> {
 		if (!opening && !exit.isRequired && !(await session.isOn("verify", ctx))) return undefined;
-		opening ??= import("./harness.js").then(({ Harness }) => Harness.open(session, ctx));
+		opening ??= Harness.open(session, ctx);
 		opened = await opening;
 		return opened;
 	}

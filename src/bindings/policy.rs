@@ -5,7 +5,7 @@ use std::sync::Arc;
 use napi::Result;
 use napi_derive::napi;
 
-use super::policy_types::{Call, Description, PolicyOptions, Ruling, Verdict};
+use super::policy_types::{Call, Description, InForce, PolicyOptions, Ruling, Verdict};
 use super::{on_event_loop, on_worker};
 use crate::policy;
 
@@ -19,6 +19,16 @@ pub const MAX_INLINE_BYTES: u32 = policy::MAX_INLINE_BYTES as u32;
 /// The policy for one working directory, kept in step with its files.
 #[napi]
 pub struct Policy(pub(super) Arc<policy::Policy>);
+
+/// Does the part of the first `loadPolicy` that needs no folder.
+#[napi]
+pub async fn prepare_policies() -> Result<()> {
+    on_worker(|| {
+        policy::prepare();
+        Ok(())
+    })
+    .await
+}
 
 /// Reads every layer of the policy.
 #[napi]
@@ -53,21 +63,16 @@ impl Policy {
         self.work(|policy| Ok(Description::new(&policy.current(), policy.session_approvals()))).await
     }
 
-    /// The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects.
+    /// What is in force, unless a file must be read again for it.
     #[napi]
-    pub async fn settings_json(&self) -> Result<String> {
-        self.work(|policy| {
-            let snapshot = policy.current();
-            let pairs = snapshot.rulebook.settings.0.iter().map(|(key, setting)| (key, &setting.value));
-            Ok(serde_json::to_string(&pairs.collect::<Vec<_>>())?)
-        })
-        .await
+    pub fn in_force_quickly(&self) -> Option<InForce> {
+        on_event_loop(|| InForce::new(&*self.0.unchanged()?).ok())
     }
 
-    /// Whether the project is trusted, or nothing if nobody has said.
+    /// What is in force, from a worker.
     #[napi]
-    pub async fn trusted(&self) -> Result<Option<bool>> {
-        self.work(|policy| Ok(policy.current().trusted)).await
+    pub async fn in_force(&self) -> Result<InForce> {
+        self.work(|policy| InForce::new(&policy.current())).await
     }
 
     /// What is wrong with the policy's files.

@@ -218,6 +218,25 @@ pub struct Layer {
     pub only_tightens: bool,
 }
 
+/// The little of the policy that every feature asks for, many times a turn.
+#[napi(object, object_from_js = false)]
+pub struct InForce {
+    /// The values in force as JSON pairs of dotted key and value. One text crosses faster than many objects.
+    pub settings_json: String,
+    /// Whether the project is trusted. Absent if nobody has said.
+    pub trusted: Option<bool>,
+    /// What is wrong with the policy's files.
+    pub notices: Vec<String>,
+}
+
+impl InForce {
+    pub(super) fn new(snapshot: &Snapshot) -> anyhow::Result<Self> {
+        let pairs: Vec<_> = snapshot.rulebook.settings.0.iter().map(|(key, setting)| (key, &setting.value)).collect();
+        let settings_json = serde_json::to_string(&pairs)?;
+        Ok(Self { settings_json, trusted: snapshot.trusted, notices: snapshot.notices() })
+    }
+}
+
 /// The policy as it stands.
 #[napi(object, object_from_js = false)]
 pub struct Description {

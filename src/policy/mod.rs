@@ -30,7 +30,7 @@ mod snapshot;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
@@ -69,10 +69,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Builds what every policy shares. It is done once, by whoever comes first.
+pub fn prepare() {
+    classify::prepare();
+    Profile::all();
+    LazyLock::force(&settings::DEFAULTS);
+    LazyLock::force(&schema::SCHEMA);
+}
+
 impl Policy {
     /// Reads every layer. A broken file is no error here: the rulings report it.
     pub fn load(options: Options) -> Self {
-        classify::prepare();
+        prepare();
         let setup = layers::Setup::new(options);
         Self { snapshot: Mutex::new(Arc::new(Snapshot::read(&setup))), setup, session: Mutex::default() }
     }
@@ -86,7 +94,8 @@ impl Policy {
         })
     }
 
-    fn unchanged(&self) -> Option<Arc<Snapshot>> {
+    /// The policy, if none of its files has to be read again.
+    pub fn unchanged(&self) -> Option<Arc<Snapshot>> {
         Some(lock(&self.snapshot).clone()).filter(|snapshot| snapshot.is_current())
     }
 

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 /// A file with more unknown keys than this is not a policy, and the rest would only be noise.
 const MAX_WARNINGS: usize = 20;
 
-static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+pub(super) static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../schemas/policy.schema.json")).expect("the schema is JSON")
 });
 

@@ -24,7 +24,7 @@ const GROWING_LISTS: &[&str] = &[
 /// Keys that describe a file, and are no settings.
 const LABELS: &[&str] = &["$schema", "version", "name", "description", "scope", "rules"];
 
-static DEFAULTS: LazyLock<Value> =
+pub(super) static DEFAULTS: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("defaults.json")).expect("the defaults are JSON"));
 
 /// One merged value.
