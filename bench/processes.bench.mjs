@@ -1,6 +1,7 @@
 // The supervisor beside Node's own child_process.spawn.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { Processes } from "../dist/extension/host/processes.js";
@@ -8,6 +9,7 @@ import { run } from "../index.js";
 import { microseconds, percentile, table } from "./support.mjs";
 
 const [WARM_UP, ROUNDS] = [30, 300];
+const CONTROL_MICROSECONDS = 250;
 const GIGABYTE = { program: "head", args: ["-c", "1000000000", "/dev/zero"] };
 const megabytes = () => process.memoryUsage.rss() / 1e6;
 const sized = (name) => `${name}, ${megabytes().toFixed(0)} MB`;
@@ -39,21 +41,38 @@ async function spawnToExit() {
 	]);
 }
 
-/**
- * All the time that the event loop spends on one run, which no single hold can exceed. These do not take turns: after
- * Node's fork, the next code to run pays a page fault for every page that it writes.
- */
+/** Holds the event loop for a known time, twice. What is measured beyond that is the machine's doing. */
+async function control() {
+	const spin = () => {
+		const until = performance.now() + CONTROL_MICROSECONDS / 1000;
+		while (performance.now() < until);
+	};
+	spin();
+	await setTimeout(2);
+	spin();
+}
+
+/** The event loop is held by the call, and then by the turns that take its events. Those count as one hold. */
+async function longestHold(start) {
+	const calledAt = performance.now();
+	const ended = start();
+	const callMs = performance.now() - calledAt;
+	const loop = performance.eventLoopUtilization();
+	await ended;
+	return Math.max(callMs, performance.eventLoopUtilization(loop).active) * 1000;
+}
+
+/** These do not take turns: after Node's fork, the next code to run pays a page fault for every page that it writes. */
 async function holds() {
 	const rows = [];
-	for (const [name, start] of Object.entries(STARTERS)) {
-		const busy = [];
+	for (const [name, start] of Object.entries({ ...STARTERS, [`A spin of ${CONTROL_MICROSECONDS} µs`]: control })) {
+		const longest = [];
 		for (let round = -WARM_UP; round < ROUNDS; round++) {
-			const before = performance.eventLoopUtilization();
-			await start();
-			if (round >= 0) busy.push(performance.eventLoopUtilization(before).active * 1000);
+			const time = await longestHold(start);
+			if (round >= 0) longest.push(time);
 		}
-		const tooLong = busy.filter((time) => time >= 1000).length;
-		rows.push([sized(name), ...[0.5, 0.99, 1].map((fraction) => percentile(busy, fraction)), `${tooLong}`]);
+		const tooLong = longest.filter((time) => time >= 1000).length;
+		rows.push([sized(name), ...[0.5, 0.99, 1].map((fraction) => percentile(longest, fraction)), `${tooLong}`]);
 	}
 	return rows;
 }
@@ -86,7 +105,7 @@ async function throughput() {
 		"processes.spawn": async () => consume(await new Processes().spawn(GIGABYTE)),
 		"run, capped at 1 MB": () => run({ ...GIGABYTE, maxOutputBytes: 1e6 }),
 	}).map(([name, work]) => ({ name, work, results: [] }));
-	for (let round = 0; round < 3; round++) for (const { work, results } of ways) results.push(await pour(work));
+	for (let round = 0; round < 9; round++) for (const { work, results } of ways) results.push(await pour(work));
 	const column = (results, index) => results.map((result) => result[index]);
 	return ways.map(({ name, results }) => [name, percentile(column(results, 0), 0.5), Math.max(...column(results, 1))]);
 }
@@ -96,7 +115,7 @@ table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())])
 collectGarbage();
 globalThis.ballast = Buffer.alloc(Math.max(0, 400 - megabytes()) * 1e6, 1);
 table("Spawn to exit of /bin/true, in µs", [["", "p50", "p99", "p50 ratio"], ...small.times, ...(await spawnToExit())]);
-table(`The event loop's time on each of ${ROUNDS} runs, in µs`, [
+table(`The longest hold of the event loop in each of ${ROUNDS} runs, in µs`, [
 	["", "p50", "p99", "max", "Runs over 1 ms"],
 	...small.holds,
 	...(await holds()),
