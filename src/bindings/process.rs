@@ -8,7 +8,7 @@ use napi::{Env, Result, sys};
 use napi_derive::napi;
 
 use crate::process::protocol::{self, Job, Order};
-use crate::process::{self, Event, Stream};
+use crate::process::{self, Event, Piece, Stream};
 
 /// How this system holds a tree together.
 #[napi]
@@ -76,13 +76,11 @@ pub enum TreeEvent {
     Ended,
 }
 
-/// Output that crosses as a copy. V8 frees its own buffers far sooner than it finalises borrowed ones.
-pub struct Piece(Vec<u8>);
-
+/// It crosses as a copy. V8 frees its own buffers far sooner than it finalises borrowed ones.
 impl ToNapiValue for Piece {
-    unsafe fn to_napi_value(env: sys::napi_env, Self(bytes): Self) -> Result<sys::napi_value> {
+    unsafe fn to_napi_value(env: sys::napi_env, piece: Self) -> Result<sys::napi_value> {
         // SAFETY: the caller vouches for `env`.
-        unsafe { ToNapiValue::to_napi_value(env, &BufferSlice::copy_from(&Env::from_raw(env), bytes)?) }
+        unsafe { ToNapiValue::to_napi_value(env, &BufferSlice::copy_from(&Env::from_raw(env), &*piece)?) }
     }
 }
 
@@ -167,9 +165,7 @@ impl From<Event> for TreeEvent {
         match event {
             Event::Started(pid) => Self::Started { pid },
             Event::Failed(reason) => Self::Failed { reason },
-            Event::Output(stream, data) => {
-                Self::Output { is_stderr: matches!(stream, Stream::Stderr), data: Piece(data) }
-            }
+            Event::Output(stream, data) => Self::Output { is_stderr: matches!(stream, Stream::Stderr), data },
             Event::Written(went_in) => Self::Written { went_in },
             Event::Finished(process::Outcome { status, timed_out, truncated, is_adopted }) => {
                 Self::Finished { code: status.code, signal: status.signal, timed_out, truncated, is_adopted }

@@ -1,5 +1,6 @@
 //! The supervisor: starts a command, carries its input and output, and owns its whole tree until that has ended.
 
+mod piece;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
@@ -7,6 +8,7 @@ pub mod protocol;
 mod streams;
 mod tree;
 
+pub use piece::Piece;
 pub use tree::{Event, Launch, Outcome, Stream, Tree};
 
 /// How this system holds a tree together.

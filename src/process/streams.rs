@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
+use super::Piece;
 use super::platform::{self, Reader, Writer};
 
-/// What a pipe holds at first. One that fills is widened, and read in larger pieces.
+/// What a pipe holds at first. One that fills is widened.
 const NARROW: usize = 64 * 1024;
 const WIDE: usize = 1024 * 1024;
 /// Once the first command has exited, output is collected until it pauses this long, or for the limits below.
@@ -19,16 +20,16 @@ const LATE_BYTES: usize = 8 * WIDE;
 /// One of a tree's two outputs.
 pub struct Output<F> {
     pipe: Reader,
-    buffer: Vec<u8>,
+    is_widened: bool,
     /// How much more may be delivered. The rest is read and dropped.
     room: usize,
     was_cut: bool,
     deliver: F,
 }
 
-impl<F: Fn(Vec<u8>)> Output<F> {
+impl<F: Fn(Piece)> Output<F> {
     pub fn new(pipe: Reader, limit: usize, deliver: F) -> Self {
-        Self { pipe, buffer: Vec::with_capacity(NARROW), room: limit, was_cut: false, deliver }
+        Self { pipe, is_widened: false, room: limit, was_cut: false, deliver }
     }
 
     /// Delivers a piece for each credit, and once `closing` is set whatever is left. Gives whether any was dropped.
@@ -70,17 +71,17 @@ impl<F: Fn(Vec<u8>)> Output<F> {
 
     /// Reads and delivers one piece. Gives its size, which is 0 at the end.
     async fn pass_on(&mut self) -> usize {
-        self.buffer.clear();
-        let count = self.pipe.read_buf(&mut self.buffer).await.unwrap_or(0);
-        let kept = count.min(self.room);
-        self.room -= kept;
-        self.was_cut |= kept < count;
-        if kept > 0 {
-            (self.deliver)(self.buffer[..kept].to_vec());
+        let piece = Piece::read(&mut self.pipe).await;
+        let count = piece.len();
+        let piece = piece.cut(self.room);
+        self.room -= piece.len();
+        self.was_cut |= piece.len() < count;
+        if !piece.is_empty() {
+            (self.deliver)(piece);
         }
-        if count == self.buffer.capacity() && count < WIDE {
+        if count >= NARROW && !self.is_widened {
             platform::widen(&self.pipe, WIDE);
-            self.buffer = Vec::with_capacity(WIDE);
+            self.is_widened = true;
         }
         count
     }

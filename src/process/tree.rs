@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, mpsc, watch};
 
+use super::Piece;
 use super::platform::{self, Link, Pipes};
 use super::protocol::{Job, Member, Order, Report, Status};
 use super::streams::{Output, feed};
 
 /// How many pieces of one output may be on their way to the consumer.
-const PIECES_IN_FLIGHT: usize = 2;
+const PIECES_IN_FLIGHT: usize = 16;
 
 /// What to start, and how to hold it.
 pub struct Launch {
@@ -56,7 +57,7 @@ pub enum Event {
     /// It could not be started.
     Failed(String),
     /// A piece of output. [`Tree::resume`] asks for another.
-    Output(Stream, Vec<u8>),
+    Output(Stream, Piece),
     /// Whether a piece of input went in.
     Written(bool),
     /// The first command is over, and all output is delivered.
