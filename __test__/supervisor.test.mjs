@@ -8,6 +8,7 @@ import { describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { KEEPER } from "../dist/extension/host/keeper.js";
 import { Processes } from "../dist/extension/host/processes.js";
+import { Tree } from "../dist/extension/host/tree.js";
 import { run, supervisionLevel } from "../index.js";
 import { eventually, ROOT, scratch } from "./support/scratch.mjs";
 import { allPids, marked, procFile, withoutProc } from "./support/survivors.mjs";
@@ -188,6 +189,12 @@ describe("a session's processes", { skip: withoutProc }, () => {
 		const child = await new Processes().spawn({ program: "true" });
 		await child.exited;
 		assert.equal((await new Promise((done) => child.stdin.write("late", done))).code, "EPIPE");
+	});
+
+	test("such a write fails at once, since nothing keeps Node running to answer it later", async () => {
+		const tree = new Tree({ program: "true", hasStdin: true, onOutput: () => true });
+		await tree.exited;
+		assert.equal(await Promise.race([tree.write(Buffer.from("late")), "still waiting"]), false);
 	});
 });
 

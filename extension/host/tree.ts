@@ -65,6 +65,7 @@ export class Tree {
 	readonly #writes: Array<(wentIn: boolean) => void> = [];
 	readonly #listings: Array<(members: native.Member[]) => void> = [];
 	readonly #keepAlive: NodeJS.Timeout;
+	#isFinished = false;
 	#isOver = false;
 	#isAwaited = false;
 
@@ -104,7 +105,7 @@ export class Tree {
 	/** Gives whether `data` went into the command's input. */
 	write(data: Uint8Array): Promise<boolean> {
 		if (data.length === 0) return Promise.resolve(true);
-		if (this.#isOver || this.isAdopted) return Promise.resolve(false);
+		if (this.#isFinished || this.#isOver) return Promise.resolve(false);
 		this.#native.write(data);
 		return new Promise((done) => this.#writes.push(done));
 	}
@@ -145,7 +146,7 @@ export class Tree {
 				break;
 			case "finished": {
 				const { code = null, signal, timedOut, truncated } = event;
-				this.isAdopted = event.isAdopted;
+				[this.#isFinished, this.isAdopted] = [true, event.isAdopted];
 				this.unref();
 				for (const done of this.#writes.splice(0)) done(false);
 				if (code === null && !signal) this.#fail("The command's keeper was killed, so the command may still run.");
