@@ -55,7 +55,7 @@ jobs:
       - run: npm run build -- --dist "$PLATFORM"
       - if: runner.os == 'Linux'
         run: .ci/check-linux-binaries native
-      - run: .ci/test-on "$PLATFORM" __test__/portable*.test.mjs
+      - run: .ci/test-on "$PLATFORM" __test__/portable/*.test.mjs
       # An artifact loses modes, so the keeper travels in its tarball.
       - run: node scripts/pack-release.mjs release "$PLATFORM"
       - if: matrix.platform == 'linux-x64-gnu'
@@ -90,7 +90,7 @@ jobs:
           path: release
           merge-multiple: true
       - run: npm ci --ignore-scripts
-      - run: .ci/test-on "$PLATFORM" __test__/install-release.test.mjs
+      - run: .ci/test-on "$PLATFORM" __test__/install/release.test.mjs
 
   publish:
     name: Publish

@@ -69,6 +69,6 @@ jobs:
           BELAY_TEST_TRAIL: "1"
         run: |
           tar -xzf "$RUNNER_TEMP/trail.tar.gz" -C "$RUNNER_TEMP"
-          PATH="$RUNNER_TEMP/trail/bin:$PATH" node --test __test__/trail-installed.test.mjs
+          PATH="$RUNNER_TEMP/trail/bin:$PATH" node --test __test__/trail/installed.test.mjs
       - if: failure() && steps.test.outcome == 'failure'
         run: echo "::error title=Compatibility test failed::Trail's main branch installed, and Belay does not work with it."
