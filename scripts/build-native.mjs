@@ -7,12 +7,17 @@ import { ask, fail, ROOT, replaceFile, run } from "./run.mjs";
 const GLIBC = "2.28";
 const STATIC_LIBC = "-C target-feature=+crt-static";
 
-/** For the platform of the Node that runs this, with the machine's own linker. */
-export function buildForThisMachine() {
+/** Rust's name for the platform of the Node that runs this. */
+export function targetOfThisMachine() {
 	const wanted = TARGETS.get(currentPlatform());
 	const host = ask("rustc --print host-tuple");
 	// Alpine's Rust has its own name for the target.
-	const target = host?.replace("-alpine-", "-unknown-") === wanted ? host : wanted;
+	return host?.replace("-alpine-", "-unknown-") === wanted ? host : wanted;
+}
+
+/** For that platform, with the machine's own linker. */
+export function buildForThisMachine() {
+	const target = targetOfThisMachine();
 	buildAddon(`--release --target ${target}`);
 	if (process.platform === "win32") return;
 	// Every command pays for the keeper's start, and so for loading libc. Not every system has a static one.
