@@ -1,6 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { preparePolicies } from "#native";
 import { gate } from "./gate/index.js";
+import type { Hooks, Wiring } from "./host/hooks.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { modes } from "./modes/index.js";
@@ -11,25 +12,27 @@ import { glove, sage } from "./sage/index.js";
 import { trail } from "./trail/index.js";
 import { verify } from "./verify/index.js";
 
-/** Every feature, in the order in which it registers. The gate comes first, so that nothing runs ahead of it. */
-const FEATURES: ReadonlyArray<(session: Session) => void | Promise<void>> = [
-	gate,
-	modes,
-	glove,
-	verify,
-	processes,
-	research,
-	references,
-	sage,
-	trail,
-];
+/** Sets up every feature. In each phase of a call, their hooks run in the order of the list at the end. */
+async function wire(session: Session, host: Hooks): Promise<Wiring> {
+	const policy = gate(session);
+	const { restrictions, hooks: guard } = modes(session);
+	await glove(session);
+	const ledger = verify(session);
+	const { confiner, hooks: shell } = processes(session);
+	const web = research(session);
+	references(session);
+	const hooks = [host, guard, policy, ledger, shell, web, await sage(session), trail(session)];
+	return { restrictions, confiner, hooks };
+}
 
-/** Puts Belay into one of Pi's sessions. */
-export async function install(pi: ExtensionAPI, values: PiValues, options?: HostOptions): Promise<Session> {
+/** Puts Belay into one of Pi's sessions. `host` is an SDK host's own part in each call. */
+export async function install(
+	pi: ExtensionAPI,
+	values: PiValues,
+	options: HostOptions = {},
+	host: Hooks = {},
+): Promise<Session> {
 	// On a worker, while Pi goes on starting. If it fails, so will loading the policy, which reports it.
 	preparePolicies().catch(() => {});
-	const session = new Session(pi, values, options);
-	for (const feature of FEATURES) await feature(session);
-	session.processes.endAtShutdown(pi);
-	return session;
+	return Session.open(pi, values, options, (session) => wire(session, host));
 }

@@ -31,11 +31,11 @@ export declare class Policy {
   hideSecretMatches(path: string, output: string): Promise<string>
   /** What pi-subagents would run itself for an input, given as JSON. */
   hostWork(input: string, announcesLaunches: boolean): Promise<HostWork>
-  /** The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do. */
-  evaluateQuickly(call: Call): Verdict | null
-  /** The verdict, from a worker. */
-  evaluate(call: Call): Promise<Verdict>
-  /** The verdict with each decision and command behind it. */
+  /** The ruling, if it can be had in well under a millisecond. A hop to a worker costs more than most rulings do. */
+  ruleQuickly(call: Call): Ruling | null
+  /** The ruling, from a worker. */
+  rule(call: Call): Promise<Ruling>
+  /** The ruling, with every command that was found. */
   explain(call: Call): Promise<Ruling>
   /** The policy as it stands. */
   describe(): Promise<Description>
@@ -355,7 +355,7 @@ export declare function loadPolicy(options: PolicyOptions): Promise<Policy>
 /** The longest command that is analysed. */
 export declare const MAX_COMMAND_BYTES: number
 
-/** The longest command that `evaluateQuickly` tries. */
+/** The longest command that `ruleQuickly` tries. */
 export declare const MAX_INLINE_BYTES: number
 
 /** A live process of a tree. */
@@ -466,10 +466,12 @@ export interface Ruling {
   verdict: Verdict
   /** Why it asks or blocks. */
   objections: Array<Objection>
-  /** Every command that was found. */
+  /** Every command that was found, from `explain`. */
   commands: Array<FoundCommand>
   /** The milder action that it would get if the project were trusted. */
   ifTrusted?: 'allow' | 'ask'
+  /** Whether there is something to say about the policy's files. */
+  hasNotices: boolean
 }
 
 /** Saves a plan, and gives its path. */

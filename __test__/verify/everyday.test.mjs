@@ -6,7 +6,18 @@ import { withoutLandlock } from "../support/confined.mjs";
 import { bash } from "../support/model.mjs";
 import { runPi } from "../support/pi.mjs";
 import { terminalPi, withoutTmux } from "../support/tmux.mjs";
-import { committed, DONE, RIGHT, read, reportsOf, SHOP, tracked, verifiedPi, WRONG, write } from "../support/verify.mjs";
+import {
+	committed,
+	DONE,
+	RIGHT,
+	read,
+	reportsOf,
+	SHOP,
+	tracked,
+	verifiedPi,
+	WRONG,
+	write,
+} from "../support/verify.mjs";
 
 const edit = (content) => [read("sum.js"), write("sum.js", content)];
 

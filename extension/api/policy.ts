@@ -1,5 +1,5 @@
 import * as native from "#native";
-import { inPieces, toNativeCall } from "../host/call.js";
+import { ruleOn } from "../host/call.js";
 
 /** What kind of thing a command does. */
 export type Category = "safeRead" | "build" | "install" | "destructive" | "deploy" | "database" | "network" | "unknown";
@@ -51,11 +51,7 @@ export async function loadPolicy(options: PolicyOptions = {}): Promise<Policy> {
 	const { cwd = process.cwd(), home, policyFile, trusted } = options;
 	const policy = await native.loadPolicy({ cwd, home, policyFile, trusted });
 	return {
-		async evaluate({ tool, input }) {
-			const call = toNativeCall(tool, input);
-			const isShort = (call.command?.length ?? 0) <= native.MAX_INLINE_BYTES;
-			return ((isShort && policy.evaluateQuickly(call)) || (await policy.evaluate(await inPieces(call)))) as Verdict;
-		},
+		evaluate: async (call) => (await ruleOn(policy, call)).verdict as Verdict,
 		notices: () => policy.notices(),
 	};
 }

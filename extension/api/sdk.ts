@@ -49,14 +49,15 @@ export function createBelay(options: BelayOptions = {}): Belay {
 	let agentDir: string | undefined;
 
 	const extension: ExtensionFactory = async (pi) => {
-		pi.on("tool_call", () => (isDisposed ? { block: true, reason: "The host has disposed of Belay." } : undefined));
 		const lifecycle = new Lifecycle(pi);
 		// After a reload, a host that never binds starts the new one only with its next prompt.
 		lifecycle.sessionManager = running.at(-1)?.lifecycle.sessionManager;
 		const { agent, tui } = await importPi();
 		// Pi's own answer comes from the environment, whatever folder the host gave.
 		const getAgentDir = () => agentDir ?? agent.getAgentDir();
-		const session = await install(lifecycle.pi, { agent: { ...agent, getAgentDir }, tui }, hostOptions);
+		const session = await install(lifecycle.pi, { agent: { ...agent, getAgentDir }, tui }, hostOptions, {
+			check: () => (isDisposed ? { action: "block", reason: "The host has disposed of Belay." } : undefined),
+		});
 		running = [...running.filter((it) => !it.lifecycle.hasEnded), { session, lifecycle }];
 	};
 	return {

@@ -1,27 +1,37 @@
-import { withNote } from "../host/call.js";
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { registerCommand } from "./command.js";
-import { Gate } from "./gate.js";
+import { askHost } from "./host-approval.js";
 import { DecisionLog } from "./log.js";
-import { policyCheck, reportPolicyProblems } from "./policy-check.js";
-import { trackReads } from "./reads.js";
+import { checkPolicy, reportPolicyProblems } from "./policy-check.js";
+import { askAboutCall, askAboutTrust } from "./prompt.js";
+import { Reads } from "./reads.js";
 
-/** The one `tool_call` handler, the policy's check behind it, and `/belay`. */
-export function gate(session: Session): void {
-	const { pi } = session;
-	const gate = new Gate(session);
-	pi.on("tool_call", async (event, ctx) => {
-		const reason = await gate.refusal({ id: event.toolCallId, tool: event.toolName, input: { ...event.input } }, ctx);
-		if (reason !== undefined) return { block: true, reason };
-		for (const prepare of session.checks.preparers) await prepare(event, ctx);
-		return undefined;
-	});
-	pi.on("tool_result", (event) => withNote(event, gate.takeWarnings(event.toolCallId)));
-	pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
-	session.checks.add("policy", policyCheck(session, trackReads(session)));
-	session.checks.refusal = (call, ctx) => gate.refusal(call, ctx);
-	session.checks.ask = (call, asks, ctx) => gate.ask(call, asks, ctx);
-	const log = new DecisionLog();
-	session.checks.observers.push((call, outcome) => log.add(call, outcome));
+/** The policy's check, the prompts, and `/belay`. */
+export function gate(session: Session): Hooks {
+	const [reads, log] = [new Reads(session), new DecisionLog()];
+	session.pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	registerCommand(session, log);
+
+	let lastPrompt: Promise<unknown> = Promise.resolve();
+	/** A script's nested calls arrive together, and Pi shows one dialog at a time. */
+	const inTurn = <T>(prompt: () => Promise<T>): Promise<T> => {
+		const turn = lastPrompt.then(prompt, prompt);
+		lastPrompt = turn;
+		return turn;
+	};
+	return {
+		async check(call, ctx) {
+			if (call.tool === "edit" || call.tool === "write") await reads.restore(ctx);
+			return checkPolicy(session, call, ctx);
+		},
+		appeal: (call, block, ctx) => inTurn(() => askAboutTrust(session, call, block, ctx)),
+		ask(call, asks, ctx) {
+			const { approve } = session.options;
+			if (approve) return inTurn(() => askHost(approve, session, call, asks, ctx));
+			return ctx.hasUI ? inTurn(() => askAboutCall(session, call, asks, ctx)) : undefined;
+		},
+		decided: (call, outcome) => log.add(call, outcome),
+		after: (_, result, ctx) => reads.note(result, ctx),
+	};
 }

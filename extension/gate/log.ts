@@ -1,5 +1,5 @@
 import { describeCall } from "../host/call.js";
-import type { GatedCall, Outcome } from "../host/checks.js";
+import type { GatedCall, Outcome } from "../host/record.js";
 import { oneLine } from "../host/text.js";
 
 const MAX_KEPT = 30;

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { describeCall } from "../host/call.js";
-import type { Answer, GatedCall, Outcome } from "../host/checks.js";
+import type { Answer, GatedCall, Outcome } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { messageOf, oneLine, printable } from "../host/text.js";
 import { excerpt } from "./excerpt.js";
@@ -54,25 +54,20 @@ export async function askAboutCall(
 export async function askAboutTrust(
 	session: Session,
 	call: GatedCall,
-	block: Answer | undefined,
+	block: Answer,
 	ctx: ExtensionContext,
 ): Promise<boolean> {
 	const policy = await session.policy(ctx);
 	const files = (await policy.describe()).layers.filter((layer) => layer.onlyTightens).map((layer) => layer.file);
 	const note = `Trusting lets these files loosen your policy from now on: ${files.join(", ")}`;
-	const title = describe(
-		"Belay: your policy blocks this. Trust the project's?",
-		call,
-		block ? [block] : [],
-		[note],
-		ctx,
-	);
+	const title = describe("Belay: your policy blocks this. Trust the project's?", call, [block], [note], ctx);
 	const choice = await ctx.ui.select(title, [DISTRUST, TRUST], { signal: ctx.signal });
 	if (choice !== undefined) await policy.setTrusted(choice === TRUST);
 	return choice === TRUST;
 }
 
-function reasonsOf({ objections, reason }: Answer): string[] {
+/** What a person is told: what the call does and which rule asks, without the advice for the model. */
+export function reasonsOf({ objections, reason }: Answer): string[] {
 	return objections?.map(({ what, ground }) => `${what} [${ground.rule}, ${ground.source}]`) ?? [reason];
 }
 

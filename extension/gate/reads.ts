@@ -1,27 +1,31 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import type { Call } from "#native";
 import { toNativeCall } from "../host/call.js";
 import type { Session } from "../host/session.js";
 
-/**
- * Tells the policy which files the model has seen. Gives a function that first does so for the conversation's past.
- *
- * A read counts from its result, not from its call: a read beside an edit in one batch has shown the model nothing.
- */
-export function trackReads(session: Session): (ctx: ExtensionContext) => Promise<void> {
-	let restored: Promise<void> | undefined;
-	session.pi.on("tool_result", async (event, ctx) => {
-		if (event.isError) return;
-		await (await session.policy(ctx)).noteSuccesses([toNativeCall(event.toolName, event.input)]);
-	});
-	session.pi.on("session_tree", async (_, ctx) => {
-		(await session.policy(ctx)).forgetReads();
-		restored = undefined;
-	});
-	return (ctx) => {
-		restored ??= session.policy(ctx).then((policy) => policy.noteSuccesses(pastSuccesses(ctx)));
-		return restored;
-	};
+/** Tells the policy which files the model has seen. */
+export class Reads {
+	readonly #session: Session;
+	#restored: Promise<void> | undefined;
+
+	constructor(session: Session) {
+		this.#session = session;
+		session.pi.on("session_tree", async (_, ctx) => {
+			(await session.policy(ctx)).forgetReads();
+			this.#restored = undefined;
+		});
+	}
+
+	/** Does so for the conversation's past. It must finish before an edit is judged. */
+	restore(ctx: ExtensionContext): Promise<void> {
+		this.#restored ??= this.#session.policy(ctx).then((policy) => policy.noteSuccesses(pastSuccesses(ctx)));
+		return this.#restored;
+	}
+
+	/** A read counts from its result, not from its call: a read beside an edit in one batch has shown the model nothing. */
+	async note({ toolName, input, isError }: ToolResultEvent, ctx: ExtensionContext): Promise<undefined> {
+		if (!isError) await (await this.#session.policy(ctx)).noteSuccesses([toNativeCall(toolName, input)]);
+	}
 }
 
 function pastSuccesses(ctx: ExtensionContext): Call[] {

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import { type Call, MAX_COMMAND_BYTES } from "#native";
-import type { GatedCall } from "./checks.js";
+import { type Call, MAX_COMMAND_BYTES, MAX_INLINE_BYTES, type Policy, type Ruling } from "#native";
+import type { GatedCall } from "./record.js";
 
 /** How much text is copied in one turn of the event loop. */
 const PIECE_LENGTH = 1 << 16;
@@ -29,6 +29,13 @@ export function toNativeCall(tool: string, input: unknown): Call {
 	return call;
 }
 
+/** The policy's ruling. Most take less time than a hop to a worker would, and are made on the event loop. */
+export async function ruleOn(policy: Policy, { tool, input }: { tool: string; input: unknown }): Promise<Ruling> {
+	const call = toNativeCall(tool, input);
+	const isShort = (call.command?.length ?? 0) <= MAX_INLINE_BYTES;
+	return (isShort && policy.ruleQuickly(call)) || policy.rule(await inPieces(call));
+}
+
 /** The same call, with a long command encoded piece by piece, so that copying it does not hold the event loop. */
 export async function inPieces({ command, ...call }: Call): Promise<Call> {
 	if (command === undefined || command.length <= PIECE_LENGTH) return { ...call, command };
@@ -43,7 +50,7 @@ export async function inPieces({ command, ...call }: Call): Promise<Call> {
 	return { ...call, commandPieces };
 }
 
-/** A `tool_result` handler's answer that adds `text`, if there is any, to what the model reads. */
+/** The change to a result that adds `text`, if there is any, to what the model reads. */
 export function withNote({ content, structuredContent }: ToolResultEvent, text: string | undefined) {
 	// Pi drops the structured form, with a command's exit code, unless it comes back beside new content.
 	return text ? { content: [...content, { type: "text" as const, text }], structuredContent } : undefined;

@@ -1,66 +1,46 @@
-import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import type { Objection } from "#native";
+import type { ExtensionContext, ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import type { Answer, CallRecord, GatedCall, Outcome, Restriction } from "./record.js";
 
-/** A tool call that waits at the gate. */
-export interface GatedCall {
-	id: string;
-	tool: string;
-	input: Record<string, unknown>;
+type Maybe<T> = T | undefined | Promise<T | undefined>;
+
+/** A feature's part in each call, in the order of the phases. `pipeline.ts` runs them. */
+export interface Hooks {
+	/** Gives nothing when it has nothing to say. If it throws, the call is blocked. */
+	check?(call: CallRecord, ctx: ExtensionContext): Maybe<Answer>;
+	/** Asks whether the project's policy may lift `block`. Gives whether it now may. */
+	appeal?(call: GatedCall, block: Answer, ctx: ExtensionContext): Promise<boolean>;
+	/** Gets a yes or a no. Gives nothing to leave the question to a later feature. */
+	ask?(call: GatedCall, asks: Answer[], ctx: ExtensionContext): Maybe<Outcome>;
+	/** Is told what became of a call, a subagent's too. */
+	decided?(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): void;
+	/** The call has passed. If this throws, it is blocked after all. */
+	before?(call: CallRecord, ctx: ExtensionContext): Promise<unknown>;
+	/** Gives the text that `bash` runs in place of `command`. Nothing judges it, so it must be Belay's own. */
+	decorate?(command: string, call: CallRecord, ctx: ExtensionContext): Maybe<string>;
+	/** Gives changes to the result. It sees those of earlier features. */
+	after?(call: CallRecord, result: ToolResultEvent, ctx: ExtensionContext): Maybe<ToolResultEventResult>;
+	/** The call passed and then gave no result, as when a later extension blocked it. */
+	abandoned?(call: CallRecord, ctx: ExtensionContext): Promise<unknown>;
 }
 
-/** What one check says of a call. */
-export interface Answer {
-	action: "allow" | "ask" | "block";
-	/** For the model and the person: what, why, and what to do instead. */
-	reason: string;
-	/** Shown to the person, and added to the result, if the call runs. */
-	warnings?: string[];
-	/** What a prompt marks and may remember. Without them, it shows the reason and remembers nothing. */
-	objections?: Objection[];
-	/** Whether trusting the project would make this answer milder, and the user has not been asked about that yet. */
-	trustWouldHelp?: boolean;
+/** Whether the session may change the project. */
+export interface Restrictions {
+	/** Reads the settings that `current` depends on. */
+	load(ctx: ExtensionContext): Promise<unknown>;
+	current(): Restriction | undefined;
 }
 
-/** Gives `undefined` when it has nothing to say. If it throws, the call is blocked. */
-export type Check = (call: GatedCall, ctx: ExtensionContext) => Promise<Answer | undefined>;
-
-/** What became of a call. `unattended` is a question that nobody was there to answer. */
-export interface Outcome {
-	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";
-	reason: string;
+/** The shell that can confine a command. */
+export interface Confiner {
+	/** Whether the next `bash` call can run confined. */
+	isAble(): Promise<boolean>;
+	/** The confinement that it would get, in a few words, if any. */
+	describe(ctx: ExtensionContext): Promise<string | undefined>;
 }
 
-const ORDER = ["mode", "policy", "sage", "trail"] as const;
-
-/** The checks that features contribute to the one gate. */
-export class Checks {
-	readonly #checks: Array<{ stage: (typeof ORDER)[number]; check: Check }> = [];
-
-	/** Each is told what became of every call. */
-	readonly observers: Array<(call: GatedCall, outcome: Outcome) => void> = [];
-	/** Run in turn once the gate has passed a call, and may change its input. If one throws, the call is blocked. */
-	readonly preparers: Array<(event: ToolCallEvent, ctx: ExtensionContext) => Promise<unknown>> = [];
-	/** Puts a call through the gate, prompt and all. Gives why it must not run, or `undefined` if it may. */
-	refusal: (call: GatedCall, ctx: ExtensionContext) => Promise<string | undefined> = async () => "The gate is not up.";
-	/** Gets a yes or a no to a call's questions. A subagent replaces it, to ask its parent. */
-	ask: (call: GatedCall, asks: Answer[], ctx: ExtensionContext) => Promise<Outcome> = async () => ({
-		kind: "blocked",
-		reason: "The gate is not up.",
-	});
-
-	add(stage: (typeof ORDER)[number], check: Check): void {
-		this.#checks.push({ stage, check });
-		this.#checks.sort((one, other) => ORDER.indexOf(one.stage) - ORDER.indexOf(other.stage));
-	}
-
-	/** Every check's answer, in order, up to the first one that blocks. */
-	async run(call: GatedCall, ctx: ExtensionContext): Promise<Answer[]> {
-		const answers: Answer[] = [];
-		for (const { check } of this.#checks) {
-			const answer = await check(call, ctx);
-			if (answer) answers.push(answer);
-			if (answer?.action === "block") break;
-		}
-		return answers;
-	}
+/** All that the pipeline needs from the features. */
+export interface Wiring {
+	restrictions: Restrictions;
+	confiner: Confiner;
+	hooks: Hooks[];
 }

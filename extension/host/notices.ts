@@ -6,11 +6,14 @@ type Level = "info" | "warning" | "error";
 /** Messages for the person: in Pi's interface, or on stderr when there is none. */
 export class Notices {
 	readonly #said = new Set<string>();
-	/** Whether nobody reads this session's messages, as in a subagent. */
-	isMuted: () => boolean = () => false;
+	readonly #isMuted: () => boolean;
+
+	constructor(isMuted: () => boolean) {
+		this.#isMuted = isMuted;
+	}
 
 	say(ctx: ExtensionContext, message: string, level: Level = "warning"): void {
-		if (this.isMuted()) return;
+		if (this.#isMuted()) return;
 		const text = printable(message);
 		if (hasUI(ctx)) ctx.ui.notify(`Belay: ${text}`, level);
 		else process.stderr.write(`belay: ${text.replaceAll("\n", " ")}\n`);

@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { PolicyOptions } from "#native";
+import type { Restriction } from "./record.js";
 
 export type PolicySources = Pick<PolicyOptions, "policyFile" | "policyText" | "trusted" | "parentCwd">;
 
@@ -8,7 +9,7 @@ export interface Parent {
 	version: 1;
 	policy: PolicySources;
 	/** What restricted the parent when it started this child, and the tools that it listed. */
-	restriction?: { name: string; listed: string[] };
+	restriction?: Restriction;
 	/** Where the parent takes questions. */
 	socket: string;
 }

@@ -2,13 +2,13 @@ import type * as Agent from "@earendil-works/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
 import { type InForce, loadPolicy, type Policy } from "#native";
-import { Checks, type GatedCall } from "./checks.js";
+import type { Confiner, Wiring } from "./hooks.js";
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
 import { findParent, type Parent, type PolicySources } from "./parent.js";
+import { Pipeline } from "./pipeline.js";
 import { Processes } from "./processes.js";
 import { PromptSections } from "./prompt-sections.js";
-import { Shell } from "./shell.js";
 import { Status } from "./status.js";
 import { trustInPi } from "./trust.js";
 
@@ -25,30 +25,55 @@ export class Session {
 	readonly pi: ExtensionAPI;
 	readonly values: PiValues;
 	readonly options: HostOptions;
-	readonly checks = new Checks();
-	readonly notices = new Notices();
+	// A foreground subagent shares its parent's terminal, and would write over its screen.
+	readonly notices = new Notices(() => this.parent() !== undefined);
 	readonly status = new Status();
 	readonly processes = new Processes();
 	readonly sections: PromptSections;
-	readonly shell: Shell;
 
-	/** Whether the active tools lack `edit` or `write`. While they do, nothing may change the project. */
-	isRestricted: () => boolean = () => false;
-	/** Whether Belay's confined shell will execute this `bash` call. Otherwise a restricted session may only read. */
-	confinesShell: (call: GatedCall, ctx: ExtensionContext) => Promise<boolean> = async () => false;
-	/** The confinement in force, in a few words for the banner, or `undefined` if there is none. */
-	shellConfinement: (ctx: ExtensionContext) => Promise<string | undefined> = async () => undefined;
+	#wired: { wiring: Wiring; pipeline: Pipeline } | undefined;
 	#parent: { found: Parent | undefined } | undefined;
 	#policy: Promise<Policy> | undefined;
 	#settings: { json: string; values: ReadonlyMap<string, unknown> } | undefined;
 
-	constructor(pi: ExtensionAPI, values: PiValues, options: HostOptions = {}) {
+	private constructor(pi: ExtensionAPI, values: PiValues, options: HostOptions) {
 		this.pi = pi;
 		this.values = values;
 		this.options = options;
 		this.sections = new PromptSections(pi);
-		this.shell = new Shell(pi);
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
+	}
+
+	/** Makes a session, and has `wire` set up its features. */
+	static async open(
+		pi: ExtensionAPI,
+		values: PiValues,
+		options: HostOptions,
+		wire: (session: Session) => Promise<Wiring>,
+	): Promise<Session> {
+		const session = new Session(pi, values, options);
+		const wiring = await wire(session);
+		session.#wired = { wiring, pipeline: new Pipeline(pi, session.notices, wiring) };
+		session.processes.endAtShutdown(pi);
+		return session;
+	}
+
+	get pipeline(): Pipeline {
+		return this.#parts.pipeline;
+	}
+
+	get confiner(): Confiner {
+		return this.#parts.wiring.confiner;
+	}
+
+	/** Whether a mode or a tool list forbids changes to the project. */
+	isRestricted(): boolean {
+		return this.#parts.wiring.restrictions.current() !== undefined;
+	}
+
+	get #parts(): { wiring: Wiring; pipeline: Pipeline } {
+		if (!this.#wired) throw new Error("Belay's features are still being set up");
+		return this.#wired;
 	}
 
 	/** The session's policy. It loads on first use, since an SDK host may never fire `session_start`. */

@@ -6,9 +6,9 @@ import { stringify } from "yaml";
 import { readModeFile } from "#native";
 import { messageOf, printable } from "../host/text.js";
 import { foldersOf } from "./catalog.js";
-import { switchTo } from "./commands.js";
 import { canChangeFiles, lists, type Mode, READING_TOOLS, RESEARCH_TOOLS, type Scope } from "./mode.js";
 import { isSubagent, keyOf, parseMode, whyNotAName } from "./mode-file.js";
+import { switchTo } from "./switch-to.js";
 import type { Switcher } from "./switcher.js";
 import { pickMode, pickTools } from "./ui/pickers.js";
 

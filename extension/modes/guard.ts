@@ -1,10 +1,9 @@
 import type { ExtensionContext, ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
 import { toNativeCall } from "../host/call.js";
-import type { Answer, GatedCall } from "../host/checks.js";
+import type { Answer, CallRecord, Restriction } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { lists } from "./mode.js";
-import type { Restriction } from "./switcher.js";
 
 /** The tools that start or direct subagents. */
 export const DELEGATING_TOOLS = ["subagent", "subagent_launch", "subagent_supervisor"];
@@ -14,7 +13,7 @@ export async function guard(
 	session: Session,
 	restriction: Restriction,
 	bindsChildren: boolean,
-	call: GatedCall,
+	call: CallRecord,
 	ctx: ExtensionContext,
 ): Promise<Answer | undefined> {
 	const tool = session.pi.getAllTools().find(({ name }) => name === call.tool);
@@ -22,7 +21,7 @@ export async function guard(
 		restriction: restriction.name,
 		isListed: lists(restriction.listed, call.tool),
 		isReadOnly: tool?.annotations?.readOnlyHint === true,
-		isConfined: call.tool === "bash" && (await session.confinesShell(call, ctx)),
+		isConfined: call.confinement !== undefined,
 		bindsChildren,
 		otherPaths: pathsIn(call.input),
 		delegation: DELEGATING_TOOLS.includes(call.tool) ? JSON.stringify(call.input) : undefined,

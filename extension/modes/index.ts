@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Hooks, Restrictions } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { guard, hideSecretMatches } from "./guard.js";
 import { lastChoice, marker } from "./history.js";
@@ -12,11 +13,10 @@ const GUARD_IS_ON =
 	'subagents. To turn that off, put "modes": { "guardToolLists": false } in ~/.pi/minimax-policy.json.';
 
 /** Modes, the guard of a restricted session, and the gate for subagents. */
-export function modes(session: Session): void {
+export function modes(session: Session): { restrictions: Restrictions; hooks: Hooks } {
 	const { pi } = session;
 	const switcher = new Switcher(session);
 	const children = subagents(switcher);
-	session.isRestricted = () => switcher.restriction() !== undefined;
 
 	let configured: Promise<boolean> | undefined;
 	/** Whether the feature is on. An SDK host may never fire `session_start`, so every way in comes through here. */
@@ -28,18 +28,6 @@ export function modes(session: Session): void {
 		});
 		return configured;
 	};
-
-	session.checks.add("mode", async (call, ctx) => {
-		await isOn(ctx);
-		const bindsChildren = await children.prepareFor(call, ctx);
-		const restriction = switcher.restriction();
-		return restriction ? guard(session, restriction, bindsChildren, call, ctx) : children.judgeCommands(call, ctx);
-	});
-	pi.on("tool_result", (event, ctx) =>
-		event.toolName === "grep" && !event.isError && session.isRestricted()
-			? hideSecretMatches(session, event, ctx)
-			: undefined,
-	);
 
 	pi.registerFlag(FLAG, { type: "string", description: "Start in this mode, such as plan" });
 	pi.on("session_start", async ({ reason }, ctx) => {
@@ -56,6 +44,21 @@ export function modes(session: Session): void {
 		if (isByList && pi.getActiveTools().length > 0) session.notices.once(ctx, GUARD_IS_ON, "info");
 	});
 	registerCommands(switcher, isOn);
+	return {
+		restrictions: { load: isOn, current: () => switcher.restriction() },
+		hooks: {
+			async check(call, ctx) {
+				const bindsChildren = await children.prepareFor(call, ctx);
+				const { restriction } = call;
+				return restriction ? guard(session, restriction, bindsChildren, call, ctx) : children.judgeCommands(call, ctx);
+			},
+			ask: children.askParent,
+			after({ tool, restriction }, result, ctx) {
+				const mayShowSecrets = tool === "grep" && !result.isError && (restriction || session.isRestricted());
+				return mayShowSecrets ? hideSecretMatches(session, result, ctx) : undefined;
+			},
+		},
+	};
 }
 
 /** Called once Pi has started, so that these handlers run after those that register tools late. */

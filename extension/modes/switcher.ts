@@ -1,13 +1,11 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Parent } from "../host/parent.js";
+import type { Restriction } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import type { Catalog } from "./catalog.js";
 import { CHOICE, type Choice, lastChoice } from "./history.js";
 import { canChangeFiles, type Mode, restricts, standIn } from "./mode.js";
 import { PI_TOOLS, ToolSet, withCompanions } from "./tool-set.js";
-
-export type Restriction = NonNullable<Parent["restriction"]>;
 
 /** The session's mode: entering it, leaving it, and what it restricts. */
 export class Switcher {

@@ -4,7 +4,7 @@ import type {
 	ExtensionContext,
 	ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { toNativeCall } from "../host/call.js";
+import { ruleOn } from "../host/call.js";
 import { confinementAbility, planConfinement } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import { shellOf } from "../host/shell-program.js";
@@ -25,31 +25,16 @@ export class SupervisedShell {
 	readonly #tool: "bash" | "powershell";
 	readonly #session: Session;
 	readonly #background: Background;
-	/** What the gate passed, for each call that has yet to end. */
-	readonly #judged = new Map<string, { command: unknown; wasRestricted: boolean }>();
-	/** The calls that the guard let through on the promise of confinement. It holds even if the mode changes. */
-	readonly #promised = new Set<string>();
 	#definition: Definition | undefined;
 
 	constructor(session: Session, background: Background, name: "bash" | "powershell") {
 		this.#tool = name;
 		this.#session = session;
 		this.#background = background;
-		session.checks.observers.push(({ id, tool, input }, { kind }) => {
-			if (tool !== name || (kind !== "allowed" && kind !== "approved")) return;
-			this.#judged.set(id, { command: input.command, wasRestricted: session.isRestricted() });
-		});
-		session.pi.on("tool_execution_end", ({ toolCallId }) => {
-			this.#judged.delete(toolCallId);
-			this.#promised.delete(toolCallId);
-		});
 	}
 
-	/** Whether the call `id` will run confined. A yes is binding. */
-	async promiseToConfine(id: string): Promise<boolean> {
-		if (!this.isInForce() || (await confinementAbility()).level === "none") return false;
-		this.#promised.add(id);
-		return true;
+	async canConfine(): Promise<boolean> {
+		return this.isInForce() && (await confinementAbility()).level !== "none";
 	}
 
 	/** The confinement that a restricted mode's next call would get, for the banner. */
@@ -96,12 +81,7 @@ export class SupervisedShell {
 	async #execute(...[id, input, signal, onUpdate, ctx]: Parameters<Definition["execute"]>) {
 		const session = this.#session;
 		const { command } = input;
-		const judged = this.#judged.get(id);
-		if (judged?.command !== command || (session.isRestricted() && !judged.wasRestricted)) {
-			const refusal = await session.checks.refusal({ id, tool: this.#tool, input: { ...input } }, ctx);
-			if (refusal !== undefined) throw new Error(refusal);
-		}
-		const writable = this.#promised.has(id) ? [] : undefined;
+		const call = await session.pipeline.execute({ id, tool: this.#tool, input }, ctx);
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		let tree: Tree | undefined;
 		let refusals: Refusals | undefined;
@@ -115,10 +95,10 @@ export class SupervisedShell {
 				return execute(shell, forPowerShell(shell.shell, text), { ...options, cwd }, own);
 			}
 			const shell = shellOf(session);
-			if (!writable) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
+			if (!call.confinement) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
 			const policy = await session.policy(ctx);
-			const plan = await planConfinement(policy, options.env, { writable });
-			const { categories } = (await policy.explain(toNativeCall("bash", input))).verdict;
+			const plan = await planConfinement(policy, options.env, call.confinement);
+			const { categories } = (await ruleOn(policy, call)).verdict;
 			refusals = new Refusals(plan.withheld, command, categories.join() === "safeRead");
 			const onData = (data: Buffer) => {
 				refusals?.watch(data);
@@ -128,8 +108,7 @@ export class SupervisedShell {
 		};
 		const commandPrefix = session.pi.getSettings().shellCommandPrefix;
 		const tool = this.#define(ctx.cwd, { commandPrefix, operations: { exec } });
-		const decorated =
-			this.#tool === "powershell" ? command : await session.shell.decorate({ id, command, writable }, ctx);
+		const decorated = this.#tool === "powershell" ? command : await session.pipeline.commandOf(call, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
 		const explain = () => {
 			const explanation = refusals?.explain();

@@ -16,7 +16,7 @@ export async function vetRewrites(session: Session, input: { command: string }, 
 	const vet = (command: string) => {
 		if (session.isRestricted()) throw refusal("A restricted session runs only what the guard has seen.");
 		// What has passed the gate may rest on an approval that was given once.
-		const verdict = policy.evaluateQuickly(toNativeCall("bash", { command: command.replace(passed, "true") }));
+		const verdict = policy.ruleQuickly(toNativeCall("bash", { command: command.replace(passed, "true") }))?.verdict;
 		if (!verdict) session.notices.once(ctx, `another extension changed a command, which ran unjudged. ${REMEDY}`);
 		else if (verdict.action !== "allow") throw refusal(verdict.reason);
 	};

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { KEEPER } from "../host/keeper.js";
+import type { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { shellOf } from "../host/shell-program.js";
 import { vetRewrites } from "./late-rewrites.js";
@@ -11,14 +12,10 @@ const MAX_WRAPPED_BYTES = 120 * 1024;
 const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Supervises a call of a `bash` tool that is not Belay's, by having its shell start the keeper. */
-export async function wrapCall(
-	session: Session,
-	id: string,
-	input: { command?: unknown; timeout?: unknown },
-	ctx: ExtensionContext,
-): Promise<void> {
+export async function wrapCall(session: Session, call: CallRecord, ctx: ExtensionContext): Promise<void> {
+	const input = call.liveInput;
 	if (typeof input.command !== "string") return;
-	let command = await session.shell.decorate({ id, command: input.command }, ctx);
+	let command = await session.pipeline.commandOf(call, ctx);
 	if (await session.isOn("processes", ctx)) {
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		if (timeoutSeconds) input.timeout ??= timeoutSeconds;
@@ -32,6 +29,7 @@ export async function wrapCall(
 		else if (Buffer.byteLength(wrapped) > MAX_WRAPPED_BYTES) isOff("a command this long is not supervised");
 		else command = wrapped;
 	}
-	session.shell.rewrite(id, input as { command: string }, command);
+	input.command = command;
+	call.isRewritten = true;
 	await vetRewrites(session, input as { command: string }, ctx);
 }

@@ -1,5 +1,5 @@
 import { type ResearchConfig, readResearchConfig } from "#native";
-import type { ResearchCall } from "./tools.js";
+import type { ResearchCall } from "./call.js";
 
 /** `research.json` as it stands now. */
 export async function currentConfig({ session, ctx }: ResearchCall<unknown>): Promise<ResearchConfig> {

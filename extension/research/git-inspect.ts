@@ -1,7 +1,7 @@
 import { type GitInvocation, type GitRequest, gitInvocation, gitWithoutFilters } from "#native";
-import type { Answer } from "../host/checks.js";
+import type { Answer } from "../host/record.js";
 import { messageOf, oneLine } from "../host/text.js";
-import type { ResearchCall } from "./tools.js";
+import type { ResearchCall } from "./call.js";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;

@@ -1,14 +1,14 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf, oneLine, printable } from "../host/text.js";
 import { isPiCli } from "../host/trust.js";
 import { type ResearchTool, TOOLS } from "./tools.js";
 
 /** The tools with which a session that has no shell can still find things out. Modes activate them. */
-export function research(session: Session): void {
+export function research(session: Session): Hooks {
 	const { pi } = session;
 	const ours = new Map<string, ResearchTool>();
-	const asked = new Map<string, string[]>();
 	const drafts = new Map<string, string>();
 
 	const register = (tool: ResearchTool, choices: string[]) => {
@@ -19,8 +19,11 @@ export function research(session: Session): void {
 			label: tool.name,
 			defaultActive: isAskedFor(tool.name, choices),
 			async execute(id, input, signal, _, ctx) {
-				const approved = asked.get(id) ?? [];
-				asked.delete(id);
+				const call = await session.pipeline.execute(
+					{ id, tool: tool.name, input: input as Record<string, unknown> },
+					ctx,
+				);
+				const approved = call.approved.flatMap((ask) => ask.objections ?? []).flatMap(({ key }) => key ?? []);
 				try {
 					const text = await (await load()).run({ session, ctx, input, signal, approved, drafts });
 					return { content: [{ type: "text", text: printable(text.replaceAll("\r\n", "\n")) }], details: undefined };
@@ -48,15 +51,12 @@ export function research(session: Session): void {
 	// An SDK host may never fire `session_start`.
 	pi.on("before_agent_start", offer);
 
-	session.checks.add("policy", async ({ id, tool, input }, ctx) => {
-		const implementation = await ours.get(tool)?.load();
-		const answer = await implementation?.check?.({ session, ctx, input, approved: [], drafts });
-		if (answer?.action === "ask") asked.set(id, answer.objections?.flatMap(({ key }) => key ?? []) ?? []);
-		return answer;
-	});
-	session.checks.observers.push(({ id }, { kind }) => {
-		if (kind !== "approved") asked.delete(id);
-	});
+	return {
+		async check({ tool, input }, ctx) {
+			const implementation = await ours.get(tool)?.load();
+			return implementation?.check?.({ session, ctx, input, approved: [], drafts });
+		},
+	};
 }
 
 /** The entries of `defaultTools` and then `--tools`. Pi applies them only to the tools that it has at start. */

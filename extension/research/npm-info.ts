@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { oneLine } from "../host/text.js";
+import type { ResearchCall } from "./call.js";
 import { jsonOf, requireSuccess } from "./http.js";
 import { type Registry, registryFor } from "./npm-registry.js";
-import type { ResearchCall } from "./tools.js";
 
 interface Input {
 	package?: string;

@@ -1,5 +1,5 @@
 import { savePlan } from "#native";
-import type { ResearchCall } from "./tools.js";
+import type { ResearchCall } from "./call.js";
 
 interface Input {
 	name: string;

@@ -1,10 +1,10 @@
 import type { ResearchConfig, WebTarget } from "#native";
-import type { Answer } from "../host/checks.js";
+import type { Answer } from "../host/record.js";
 import { messageOf, oneLine } from "../host/text.js";
+import type { ResearchCall } from "./call.js";
 import { currentConfig } from "./config.js";
 import { deadline, get, type Limits, type Reply } from "./http.js";
 import { readableText } from "./page.js";
-import type { ResearchCall } from "./tools.js";
 
 interface Input {
 	url: string;

@@ -1,8 +1,8 @@
 import { oneLine } from "../host/text.js";
+import type { ResearchCall } from "./call.js";
 import { currentConfig } from "./config.js";
 import { deadline, get, type Limits } from "./http.js";
 import { brave, duckDuckGo } from "./search-services.js";
-import type { ResearchCall } from "./tools.js";
 
 interface Input {
 	query: string;

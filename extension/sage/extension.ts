@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import type { Adapter } from "./adapter.js";
@@ -12,7 +13,7 @@ import { resolveNamedSkills } from "./subagents.js";
 const UNSCANNED = [GUIDED_USE, "wallet_status"];
 
 /** Wires Pi's events to an adapter, which exists only once `program` has proved to be Sage. */
-export function installSage(session: Session, program: string | undefined): void {
+export function installSage(session: Session, program: string | undefined): Hooks {
 	const { pi } = session;
 	let sage: Adapter | undefined;
 	let waking: Promise<void> | undefined;
@@ -53,29 +54,31 @@ export function installSage(session: Session, program: string | undefined): void
 		hasEnded = true;
 	});
 
-	session.checks.add("sage", async ({ tool, input }, ctx) => {
-		const sage = await awake(ctx);
-		if (!sage || !program || UNSCANNED.includes(tool)) return undefined;
-		const { allowsShell, scans } = sage.settings;
-		let reason = allowsShell ? undefined : await refuseShellUse(await session.policy(ctx), program, tool, input);
-		if (scans) reason ??= await scanCall(sage.cli, tool, input, ctx.signal);
-		return reason ? { action: "block", reason } : undefined;
-	});
-	session.checks.preparers.push(async ({ toolName, input }) => {
-		if (toolName === "subagent" && sage?.settings.resolvesSkills) await resolveNamedSkills(input, sage.catalog);
-	});
-	pi.on("tool_result", async (event, ctx) => {
-		const { toolName, toolCallId, input, content } = event;
-		const isNested = event.parentToolCallId !== undefined;
-		if (sage?.capture && !isNested) sage.inputs.set(toolCallId, input);
-		if (!sage?.settings.scans || UNSCANNED.includes(toolName)) return undefined;
-		const marked = await scanResult(sage.cli, toolName, input, content, ctx.signal);
-		// A script would read the structured form, and so miss the mark.
-		return marked && { content: marked, structuredContent: isNested ? undefined : event.structuredContent };
-	});
-
 	pi.on("message_end", ({ message }, ctx) => sage?.see(message, ctx));
 	pi.on("agent_settled", () => sage?.capture?.endTurn());
 	pi.on("session_compact", () => sage?.loads.clear());
 	pi.on("session_tree", () => sage?.loads.clear());
+
+	return {
+		async check({ tool, input }, ctx) {
+			const sage = await awake(ctx);
+			if (!sage || !program || UNSCANNED.includes(tool)) return undefined;
+			const { allowsShell, scans } = sage.settings;
+			let reason = allowsShell ? undefined : await refuseShellUse(await session.policy(ctx), program, tool, input);
+			if (scans) reason ??= await scanCall(sage.cli, tool, input, ctx.signal);
+			return reason ? { action: "block", reason } : undefined;
+		},
+		async before({ tool, liveInput }) {
+			if (tool === "subagent" && sage?.settings.resolvesSkills) await resolveNamedSkills(liveInput, sage.catalog);
+		},
+		async after(_, event, ctx) {
+			const { toolName, toolCallId, input, content } = event;
+			const isNested = event.parentToolCallId !== undefined;
+			if (sage?.capture && !isNested) sage.inputs.set(toolCallId, input);
+			if (!sage?.settings.scans || UNSCANNED.includes(toolName)) return undefined;
+			const marked = await scanResult(sage.cli, toolName, input, content, ctx.signal);
+			// A script would read the structured form, and so miss the mark.
+			return marked && { content: marked, structuredContent: isNested ? undefined : event.structuredContent };
+		},
+	};
 }

@@ -1,11 +1,13 @@
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { locate } from "./locate.js";
 
 /** Sage's context, tools, capture and scanning, where a program of that name is installed. */
-export async function sage(session: Session): Promise<void> {
+export async function sage(session: Session): Promise<Hooks> {
 	const { SAGE_BIN, SAGE_SECURITY_HOOKS } = process.env;
 	const program = locate(SAGE_BIN || "sage");
-	if (program || SAGE_BIN || SAGE_SECURITY_HOOKS) (await import("./extension.js")).installSage(session, program);
+	if (!program && !SAGE_BIN && !SAGE_SECURITY_HOOKS) return {};
+	return (await import("./extension.js")).installSage(session, program);
 }
 
 /** The wallet tool, where one of Glove's variables is set. It needs no Sage. */

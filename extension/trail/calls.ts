@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import type { Check } from "../host/checks.js";
+import type { ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
+import type { Answer, GatedCall } from "../host/record.js";
 import { textOf } from "../host/text.js";
 import type { Hooks } from "./hooks.js";
 import { Lane } from "./lane.js";
@@ -34,7 +34,7 @@ export class Calls {
 		this.#hooks = hooks;
 	}
 
-	readonly check: Check = async ({ id, tool, input }, { signal }) => {
+	async check({ id, tool, input }: GatedCall, { signal }: ExtensionContext): Promise<Answer | undefined> {
 		if (!this.#hooks.areOn) return undefined;
 		const call = { tool_name: toolNameOf(tool), tool_use_id: id };
 		if (tool === "bash") {
@@ -57,7 +57,7 @@ export class Calls {
 		// Pi cannot add context before a call runs, and after the edit it would be too late.
 		this.unread.add(file);
 		return { action: "block", reason: `${READ_FIRST}\n${context}` };
-	};
+	}
 
 	/** What to add to a tool's result. It waits for no hook. */
 	async afterwards(event: ToolResultEvent): Promise<string[]> {

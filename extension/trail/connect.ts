@@ -1,5 +1,4 @@
 import type { ExtensionContext, InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
-import { withNote } from "../host/call.js";
 import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { Calls } from "./calls.js";
@@ -17,6 +16,7 @@ import { MESSAGE, Turns } from "./turns.js";
 const SKILL = packageFile("skills/trail");
 
 export interface Connection {
+	calls: Calls;
 	onInput(event: InputEvent, ctx: ExtensionContext): Promise<InputEventResult | undefined>;
 	/** Ends all that it has started. */
 	stop(): Promise<void>;
@@ -48,7 +48,6 @@ export async function connect(
 		});
 
 	registerTool(trail, indexer);
-	session.checks.add("trail", calls.check);
 	// This follows every `session_start` handler, so the mode that the session starts in is known by now.
 	pi.on("resources_discover", () => {
 		void turns.wake();
@@ -59,7 +58,6 @@ export async function connect(
 		return content ? { message: { customType: MESSAGE, content, display: false } } : undefined;
 	});
 	pi.on("agent_start", () => hooks.prepareStandby());
-	pi.on("tool_result", async (event) => withNote(event, (await calls.afterwards(event)).join("\n\n")));
 	pi.on("turn_start", () => calls.unread.clear());
 	pi.on("turn_end", () => footer.refresh());
 	pi.on("agent_before_settle", (event) => turns.beforeSettling(event));
@@ -76,6 +74,7 @@ export async function connect(
 	footer.refresh();
 	if (ctx.hasUI) void footer.compareVersions();
 	return {
+		calls,
 		async onInput(event, { mode }) {
 			if (event.source === "extension") return undefined;
 			if (!(await turns.admit(event))) return { action: "handled" };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { isShell } from "../host/call.js";
-import type { GatedCall } from "../host/checks.js";
+import type { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import type { Ledger } from "./ledger.js";
 import type { LedgerEvent } from "./types.js";
@@ -11,64 +11,33 @@ const UNDERSTOOD = ["bash", "powershell", "read", "edit", "write"];
 /** Under a `bash` tool that is not Belay's, a command is prepared before the edits beside it can start. */
 const MAX_WAIT_FOR_EDITS_MS = 1000;
 
-interface Begun {
-	call: GatedCall;
-	instrumented: string | undefined;
-	/** The edits that the model asked for ahead of it in the same batch. */
-	earlierEdits: Promise<void>[];
-	ended: Promise<void>;
-	end(): void;
-}
-
 /** Follows the model's tool calls into the ledger. */
 export class Calls {
 	readonly #session: Session;
 	readonly #ledger: Ledger;
-	readonly #begun = new Map<string, Begun>();
 
 	constructor(session: Session, ledger: Ledger) {
 		this.#session = session;
 		this.#ledger = ledger;
 	}
 
-	/** `parent` is a script that made this call. Its own calls tell all that it does. */
-	async begin(call: GatedCall, parent: string | undefined): Promise<void> {
-		if (parent !== undefined && this.#begun.get(parent)?.call.tool === "codemode") await this.abandon(parent);
-		if (this.#onlyReads(call.tool)) return;
-		const edits = [...this.#begun.values()].filter((other) => ["edit", "write"].includes(other.call.tool));
-		let end = () => {};
-		const ended = new Promise<void>((resolve) => {
-			end = resolve;
-		});
-		const instrumented = await this.#ledger.begin(call);
-		this.#begun.set(call.id, { call, instrumented, earlierEdits: edits.map((edit) => edit.ended), ended, end });
+	async begin(call: CallRecord): Promise<void> {
+		// A script's own calls tell all that it does.
+		if (call.tool !== "codemode" && !this.#onlyReads(call.tool)) await this.#ledger.begin(call);
 	}
 
 	/** The text to run for a `bash` call. Pi starts a batch all at once, so a check would race the edit before it. */
-	async instrument(id: string, command: string): Promise<string | undefined> {
-		const begun = this.#begun.get(id);
-		if (!begun || (begun.earlierEdits.length === 0 && command === begun.call.input.command)) return begun?.instrumented;
-		await Promise.race([Promise.all(begun.earlierEdits), sleep(MAX_WAIT_FOR_EDITS_MS, undefined, { ref: false })]);
-		return this.#ledger.begin({ ...begun.call, input: { command } });
+	async instrument(call: CallRecord, command: string): Promise<string | undefined> {
+		const running = this.#session.pipeline.running();
+		const edits = running.slice(0, running.indexOf(call)).filter(({ tool }) => tool === "edit" || tool === "write");
+		const patience = sleep(MAX_WAIT_FOR_EDITS_MS, undefined, { ref: false });
+		await Promise.race([Promise.all(edits.map((edit) => edit.ended)), patience]);
+		return this.#ledger.begin({ ...call, input: { command } }, call.confinement?.writable);
 	}
 
 	/** Gives what the call added to the ledger. */
-	async finish(event: ToolResultEvent, ctx: ExtensionContext): Promise<LedgerEvent[]> {
-		const begun = this.#begun.get(event.toolCallId);
-		if (!begun) return [];
-		this.#begun.delete(event.toolCallId);
-		const ending = {
-			isOk: !event.isError,
-			...(isShell(event.toolName) ? shellEnding(event) : {}),
-		};
-		return this.#ledger.finish(event.toolCallId, ending, ctx).finally(begun.end);
-	}
-
-	/** Forgets a call that gave no result, as when a later extension blocked it. */
-	async abandon(id: string): Promise<void> {
-		const begun = this.#begun.get(id);
-		this.#begun.delete(id);
-		if (begun) await this.#ledger.tracker.abandon(id).finally(begun.end);
+	finish(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<LedgerEvent[]> {
+		return this.#ledger.finish(call.id, { isOk: !event.isError, ...(isShell(call.tool) && shellEnding(event)) }, ctx);
 	}
 
 	#onlyReads(tool: string): boolean {

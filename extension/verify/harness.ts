@@ -6,7 +6,7 @@ import type {
 	ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { describeCall, isShell, toNativeCall } from "../host/call.js";
-import type { GatedCall, Outcome } from "../host/checks.js";
+import type { CallRecord, GatedCall, Outcome } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
 import { isPiCli } from "../host/trust.js";
@@ -92,8 +92,8 @@ export class Harness {
 	}
 
 	/** Records a result. Gives what the model should be told with it. */
-	async noteResult(event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
-		const events = await this.calls.finish(event, ctx);
+	async noteResult(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
+		const events = await this.calls.finish(call, event, ctx);
 		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
 		const command = event.toolName === "bash" ? String(event.input.command) : undefined;
 		if (command !== undefined || changed.length > 0) await this.#corrections.note(command, event.isError, ctx);

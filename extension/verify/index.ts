@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { withNote } from "../host/call.js";
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
@@ -9,7 +10,7 @@ import { Harness } from "./harness.js";
 import { REPORT_ENTRY, type Report, ROUND_MESSAGE } from "./report.js";
 
 /** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
-export function verify(session: Session): void {
+export function verify(session: Session): Hooks {
 	const { pi } = session;
 	const exit = new ExitStatus(session);
 	let opening: Promise<Harness> | undefined;
@@ -36,14 +37,6 @@ export function verify(session: Session): void {
 	}
 
 	session.sections.add("belay", (ctx) => using(ctx, (harness) => harness.section(ctx)));
-	session.checks.observers.push((call, outcome) => opened?.noteOutcome(call, outcome));
-	session.shell.decorators.push((command, { id, writable }, ctx) =>
-		using(ctx, async ({ calls, ledger }) => {
-			const instrumented = await calls.instrument(id, command);
-			if (instrumented !== undefined) writable?.push(ledger.createMarks(id));
-			return instrumented;
-		}),
-	);
 	pi.on("input", async ({ text, source }, ctx) => {
 		if (source !== "extension") await using(ctx, (harness) => harness.hear(text, ctx));
 	});
@@ -57,14 +50,6 @@ export function verify(session: Session): void {
 			return content ? { message: { customType: "belay-skills", content, display: false } } : undefined;
 		}),
 	);
-	session.checks.preparers.push(({ toolCallId: id, toolName: tool, input, parentToolCallId }, ctx) =>
-		using(ctx, ({ calls }) => calls.begin({ id, tool, input: { ...input } }, parentToolCallId)),
-	);
-	pi.on("tool_result", async (event, ctx) => {
-		const notes = await using(ctx, (harness) => harness.noteResult(event, ctx));
-		return withNote(event, notes?.map((note) => `Belay: ${note}`).join("\n"));
-	});
-	pi.on("tool_execution_end", ({ toolCallId }) => opened?.calls.abandon(toolCallId));
 	pi.on("message_end", ({ message }) => {
 		if (message.role !== "assistant") return;
 		isCutShort = ["error", "aborted", "length"].includes(message.stopReason);
@@ -82,4 +67,14 @@ export function verify(session: Session): void {
 		typeof content === "string" ? drawRound(content, expanded, theme, session.values.tui) : undefined,
 	);
 	registerCommand(session, exit, open);
+	return {
+		decided: (call, outcome) => opened?.noteOutcome(call, outcome),
+		before: (call, ctx) => using(ctx, ({ calls }) => calls.begin(call)),
+		decorate: (command, call, ctx) => using(ctx, ({ calls }) => calls.instrument(call, command)),
+		async after(call, result, ctx) {
+			const notes = await using(ctx, (harness) => harness.noteResult(call, result, ctx));
+			return withNote(result, notes?.map((note) => `Belay: ${note}`).join("\n"));
+		},
+		abandoned: async (call) => opened?.ledger.tracker.abandon(call.id),
+	};
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Tracker } from "#native";
 import { toNativeCall } from "../host/call.js";
-import type { GatedCall } from "../host/checks.js";
+import type { GatedCall } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import type { Account, LedgerEvent, News, Validation } from "./types.js";
 
@@ -28,8 +28,6 @@ export class Ledger {
 	readonly cwd: string;
 	readonly #session: Session;
 	#marksFolder: string | undefined;
-	/** The file that takes the exit statuses of each call's checks. */
-	readonly #marks = new Map<string, string>();
 	#calls = 0;
 
 	private constructor(session: Session, tracker: Tracker, cwd: string) {
@@ -66,19 +64,20 @@ export class Ledger {
 		if (unread > 0) this.#session.notices.once(ctx, `${unread} of this session's ledger entries cannot be read.`);
 	}
 
-	/** Notes that `call` is about to run. Gives a command to run in its place, if its checks' statuses need that. */
-	async begin({ id, tool, input }: GatedCall): Promise<string | undefined> {
+	/**
+	 * Notes that `call` is about to run. Gives a command to run in its place, if its checks' statuses need that, and adds
+	 * the file that takes them to `writable`.
+	 */
+	async begin({ id, tool, input }: GatedCall, writable?: string[]): Promise<string | undefined> {
 		if (tool === "bash") this.#marksFolder ??= mkdtempSync(join(tmpdir(), "belay-verify-"));
 		const marks = join(this.#marksFolder ?? "", String(this.#calls++));
-		this.#marks.set(id, marks);
-		return (await this.tracker.begin(id, toNativeCall(tool, input), marks)) ?? undefined;
-	}
-
-	/** Makes the call's file of statuses, so that a confined shell can be given that one file and not its folder. */
-	createMarks(id: string): string {
-		const marks = this.#marks.get(id) ?? "";
-		writeFileSync(marks, "");
-		return marks;
+		const command = (await this.tracker.begin(id, toNativeCall(tool, input), marks)) ?? undefined;
+		if (command !== undefined && writable) {
+			// A confined shell is given that one file, and not its folder.
+			writeFileSync(marks, "");
+			writable.push(marks);
+		}
+		return command;
 	}
 
 	/** Notes how a call ended. Gives what that added to the ledger. */
@@ -103,7 +102,6 @@ export class Ledger {
 		// Not left for shutdown, which an SDK host may never announce.
 		if (this.#marksFolder) rmSync(this.#marksFolder, { recursive: true, force: true });
 		this.#marksFolder = undefined;
-		this.#marks.clear();
 	}
 
 	async validations(): Promise<Validation[]> {

@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { invoke, shellOf } from "../host/shell-program.js";
 import { oneLine, printable } from "../host/text.js";
@@ -27,7 +28,7 @@ export async function runChecks(
 	for (const [index, validation] of validations.entries()) {
 		if (stop.signal.aborted) break;
 		const call = { id: `verify-${index}`, tool: "bash", input: { command: inItsFolder(validation, ledger.cwd) } };
-		const refusal = await session.checks.refusal(call, ctx);
+		const refusal = await session.pipeline.judge(new CallRecord(call), ctx);
 		if (refusal !== undefined) {
 			// The lines after the first are advice for a model.
 			if (ctx.hasUI) session.notices.say(ctx, `${names[index]} did not run. ${refusal.split("\n")[0]}`);

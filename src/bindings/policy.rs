@@ -5,14 +5,14 @@ use std::sync::Arc;
 use napi::Result;
 use napi_derive::napi;
 
-use super::policy_types::{Call, Description, InForce, PolicyOptions, Ruling, Verdict};
+use super::policy_types::{Call, Description, InForce, PolicyOptions, Ruling};
 use super::{on_event_loop, on_worker};
 use crate::policy;
 
 /// The longest command that is analysed.
 #[napi]
 pub const MAX_COMMAND_BYTES: u32 = crate::budget::MAX_COMMAND_BYTES as u32;
-/// The longest command that `evaluateQuickly` tries.
+/// The longest command that `ruleQuickly` tries.
 #[napi]
 pub const MAX_INLINE_BYTES: u32 = policy::MAX_INLINE_BYTES as u32;
 
@@ -38,19 +38,21 @@ pub async fn load_policy(options: PolicyOptions) -> Result<Policy> {
 
 #[napi]
 impl Policy {
-    /// The verdict, if it can be had in well under a millisecond. A hop to a worker costs more than most verdicts do.
+    /// The ruling, if it can be had in well under a millisecond. A hop to a worker costs more than most rulings do.
     #[napi]
-    pub fn evaluate_quickly(&self, call: Call) -> Option<Verdict> {
-        on_event_loop(|| self.0.judge_quickly(&call.into()).map(Verdict::from))
+    pub fn rule_quickly(&self, call: Call) -> Option<Ruling> {
+        let call = call.into();
+        on_event_loop(|| Some(Ruling::new(self.0.judge_quickly(&call)?, &call)))
     }
 
-    /// The verdict, from a worker.
+    /// The ruling, from a worker.
     #[napi]
-    pub async fn evaluate(&self, call: Call) -> Result<Verdict> {
-        self.work(|policy| Ok(policy.judge(&call.into()).into())).await
+    pub async fn rule(&self, call: Call) -> Result<Ruling> {
+        let call = call.into();
+        self.work(move |policy| Ok(Ruling::new(policy.judge(&call), &call))).await
     }
 
-    /// The verdict with each decision and command behind it.
+    /// The ruling, with every command that was found.
     #[napi]
     pub async fn explain(&self, call: Call) -> Result<Ruling> {
         let call = policy::Call { explain: true, ..call.into() };

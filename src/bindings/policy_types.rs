@@ -161,11 +161,13 @@ pub struct Ruling {
     pub verdict: Verdict,
     /// Why it asks or blocks.
     pub objections: Vec<Objection>,
-    /// Every command that was found.
+    /// Every command that was found, from `explain`.
     pub commands: Vec<FoundCommand>,
     /// The milder action that it would get if the project were trusted.
     #[napi(ts_type = "'allow' | 'ask'")]
     pub if_trusted: Option<&'static str>,
+    /// Whether there is something to say about the policy's files.
+    pub has_notices: bool,
 }
 
 impl Ruling {
@@ -190,6 +192,7 @@ impl Ruling {
             objections: ruling.with_action(ruling.action()).map(objection).collect(),
             commands: ruling.commands.iter().map(command).collect(),
             if_trusted: ruling.if_trusted.map(Action::name),
+            has_notices: ruling.has_notices,
             verdict: ruling.into(),
         }
     }

@@ -128,6 +128,8 @@ impl Policy {
         if let Some(error) = snapshot.errors.first() {
             ruling.hold_for_broken_policy(call, error);
         }
+        ruling.has_notices =
+            !snapshot.errors.is_empty() || !snapshot.warnings.is_empty() || snapshot.untrusted_rulebook.is_some();
         ruling
     }
 

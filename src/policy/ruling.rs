@@ -68,6 +68,8 @@ pub struct Ruling {
     pub allowed_by: Option<Ground>,
     /// The milder action that it would get if the project were trusted.
     pub if_trusted: Option<Action>,
+    /// Whether there may be something to say about the policy's files.
+    pub has_notices: bool,
 }
 
 impl Ruling {

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { parseDocument } from "yaml";
-import { toNativeCall } from "../../host/call.js";
-import type { Answer, GatedCall } from "../../host/checks.js";
+import { ruleOn } from "../../host/call.js";
+import type { Answer, GatedCall } from "../../host/record.js";
 import type { Session } from "../../host/session.js";
 
 /** The policy's word on the commands that pi-subagents would run itself, such as an acceptance gate. */
@@ -18,7 +18,7 @@ export async function judgeHostWork(
 
 	const answers: Answer[] = unseen ? [unseen] : [];
 	for (const command of new Set([...commands, ...ofAgents.commands])) {
-		const { verdict, objections } = await policy.explain(toNativeCall("bash", { command }));
+		const { verdict, objections } = await ruleOn(policy, { tool: "bash", input: { command } });
 		// The spans are into a command that the prompt does not show.
 		const unmarked = objections.map((objection) => ({ ...objection, span: undefined }));
 		answers.push({ action: verdict.action, reason: verdict.reason, objections: unmarked });

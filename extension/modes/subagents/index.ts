@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { GatedCall } from "../../host/checks.js";
+import type { Answer, GatedCall } from "../../host/record.js";
 import { DELEGATING_TOOLS } from "../guard.js";
 import type { Switcher } from "../switcher.js";
 import type { Children } from "./children.js";
@@ -7,7 +7,7 @@ import type { Children } from "./children.js";
 /** Keeps subagents behind the gate. Until a session has a `subagent` tool or a parent, this loads nothing. */
 export function subagents(switcher: Switcher) {
 	const { session } = switcher;
-	const { pi, checks } = session;
+	const { pi } = session;
 	let children: Promise<Children> | undefined;
 
 	/** Brings what children inherit up to date. Gives whether they are certain to inherit it. */
@@ -23,16 +23,13 @@ export function subagents(switcher: Switcher) {
 	switcher.listeners.push(async (ctx) => void (await bind(ctx)));
 	pi.on("session_shutdown", async () => (await children)?.release());
 
-	// A foreground child shares its parent's terminal, and would write over its screen.
-	session.notices.isMuted = () => session.parent() !== undefined;
-	const askHere = checks.ask;
-	checks.ask = async (call, asks, ctx) => {
-		const parent = session.parent();
-		if (!parent) return askHere(call, asks, ctx);
-		return (await import("./questions.js")).askParent(parent.socket, { call, asks }, ctx.signal);
-	};
-
 	return {
+		async askParent({ id, tool, input }: GatedCall, asks: Answer[], ctx: ExtensionContext) {
+			const parent = session.parent();
+			const question = { call: { id, tool, input }, asks };
+			return parent && (await import("./questions.js")).askParent(parent.socket, question, ctx.signal);
+		},
+
 		prepareFor: async (call: GatedCall, ctx: ExtensionContext) => DELEGATING_TOOLS.includes(call.tool) && bind(ctx),
 
 		judgeCommands: async (call: GatedCall, ctx: ExtensionContext) =>

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Answer, GatedCall, Outcome } from "../../host/checks.js";
+import type { Answer, GatedCall, Outcome } from "../../host/record.js";
 import type { Session } from "../../host/session.js";
 import { messageOf } from "../../host/text.js";
 
@@ -67,7 +67,9 @@ async function answer({ call, asks }: Question, session: Session, ctx: Extension
 			objections: ask.objections?.map((objection) => ({ ...objection, what: `In a subagent: ${objection.what}` })),
 		}));
 	const outcome: Outcome =
-		open.length > 0 ? await session.checks.ask(call, open, ctx) : { kind: "allowed", reason: "A remembered approval" };
-	for (const observe of session.checks.observers) observe(call, outcome);
+		open.length > 0
+			? await session.pipeline.ask(call, open, ctx)
+			: { kind: "allowed", reason: "A remembered approval" };
+	session.pipeline.announce(call, outcome, ctx);
 	return outcome;
 }

@@ -26,7 +26,7 @@ export async function showBanner(switcher: Switcher, ctx: ExtensionContext): Pro
 	const title = printable(`● ${oneLine(mode?.name ?? "no mode", 64)}${mode?.failure ? " (not loaded)" : ""}`);
 	const facts = [
 		restriction ? "read-only" : "can edit",
-		...(hasShell ? [`shell: ${(await session.shellConfinement(ctx)) ?? "reading commands only"}`] : []),
+		...(hasShell ? [`shell: ${(await session.confiner.describe(ctx)) ?? "reading commands only"}`] : []),
 		ctx.model ? `${ctx.model.provider}/${ctx.model.id}` : "no model",
 	];
 	const rest = (count: number) => printable(["", ...facts, firstOf(tools, count)].join(" · "));

@@ -1,0 +1,77 @@
+import type { Objection } from "#native";
+
+/** A tool call that waits at the gate. */
+export interface GatedCall {
+	id: string;
+	tool: string;
+	input: Record<string, unknown>;
+}
+
+/** What one check says of a call. */
+export interface Answer {
+	action: "allow" | "ask" | "block";
+	/** For the model: what, why, and what to do instead. */
+	reason: string;
+	/** Shown to the person, and added to the result, if the call runs. */
+	warnings?: string[];
+	/** What a prompt marks and may remember. Without them, it shows the reason and remembers nothing. */
+	objections?: Objection[];
+	/** Whether trusting the project would make this answer milder, and the user has not been asked about that yet. */
+	trustWouldHelp?: boolean;
+}
+
+/** What became of a call. `unattended` is a question that nobody was there to answer. */
+export interface Outcome {
+	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";
+	reason: string;
+}
+
+export const mayRun = ({ kind }: Outcome): boolean => kind === "allowed" || kind === "approved";
+
+/** What keeps a session from changing the project, and the tools that it lists. */
+export interface Restriction {
+	name: string;
+	listed: string[];
+}
+
+/** All that is known of one call. It is made when the call arrives, and dropped when it ends. */
+export class CallRecord implements GatedCall {
+	readonly id: string;
+	readonly tool: string;
+	/** The call of a script or a workflow that made this one. */
+	readonly parentId: string | undefined;
+	/** The arguments that the tool will get. Other extensions may change them. */
+	readonly liveInput: Record<string, unknown>;
+	/** The arguments as they were judged. */
+	input: Record<string, unknown>;
+	/** What restricted the session when the call was judged. */
+	restriction: Restriction | undefined;
+	/** Set if it runs confined, with the files that Belay's own additions to the command write. */
+	confinement: { writable: string[] } | undefined;
+	answers: Answer[] = [];
+	/** The answers to which a person has said yes. */
+	approved: Answer[] = [];
+	outcome: Outcome | undefined;
+	/** Whether the command was replaced in `liveInput`, for a `bash` tool that is not Belay's. */
+	isRewritten = false;
+	/** Resolves when the record is dropped. */
+	readonly ended: Promise<void>;
+	readonly end: () => void;
+
+	constructor({ id, tool, input }: GatedCall, parentId?: string) {
+		this.id = id;
+		this.tool = tool;
+		this.parentId = parentId;
+		this.liveInput = input;
+		this.input = { ...input };
+		let end = () => {};
+		this.ended = new Promise((resolve) => {
+			end = resolve;
+		});
+		this.end = end;
+	}
+
+	get warnings(): string[] {
+		return this.answers.flatMap((answer) => answer.warnings ?? []);
+	}
+}
