@@ -57,6 +57,12 @@ export declare class Policy {
   setTrusted(trusted: boolean): Promise<void>
 }
 
+/** What a call that has entered may change. */
+export declare class Reach {
+  /** Whether it changes nothing that is watched. */
+  get isEmpty(): boolean
+}
+
 /** The settings in `research.json`. */
 export declare class ResearchConfig {
   /** Where the file is, or would be. */
@@ -75,12 +81,12 @@ export declare class ResearchConfig {
 
 /** One session's ledger. */
 export declare class Tracker {
-  /** Starts with an empty ledger. Nothing at the paths in `leftOut` is ever a change. */
-  constructor(policy: Policy, leftOut: Array<string>)
+  /** Starts with an empty ledger. */
+  constructor(files: Workspace)
   /** Replaces the ledger with stored events. Gives how many of them could not be read. */
   restore(events: unknown[]): Promise<number>
   /** Notes that a call is about to run. Gives the command to run in its place, which writes to the file `marks`. */
-  begin(id: string, call: Call, marks: string): Promise<string | null>
+  begin(id: string, call: Call, reach: Reach, marks: string): Promise<string | null>
   /** Notes how a call ended. */
   finish(id: string, isOk: boolean, exitCode: number | undefined | null, output: string): Promise<void>
   /** Forgets a call that began and did not run. */
@@ -91,8 +97,8 @@ export declare class Tracker {
   catchUp(): Promise<void>
   /** Ends a turn. */
   settle(): Promise<void>
-  /** The events since this was last called, and how the looking goes. */
-  news(): Promise<unknown>
+  /** The events since this was last called. */
+  takeEvents(): Promise<unknown>
   /** How the work stands. */
   account(): Promise<unknown>
   /** The commands that validate the open changes, or else the working directory. */
@@ -119,6 +125,18 @@ export declare class Tree {
   write(piece: Uint8Array): void
   /** Asks for one more piece of an output. */
   resume(isStderr: boolean): void
+}
+
+/** The project's files, which verification and checkpoints both read. */
+export declare class Workspace {
+  /** Looks at nothing yet. No walk sees the paths in `leftOut`. */
+  constructor(policy: Policy, leftOut: Array<string>)
+  /** Looks before a call. Each must be followed by `leave`. */
+  enter(call: Call): Promise<Reach>
+  /** Looks after a call. Gives whether the project has too many files to walk. */
+  leave(reach: Reach): Promise<boolean>
+  /** How many walks there have been. */
+  walks(): Promise<number>
 }
 
 /** The parts of a tool call that a policy looks at. */

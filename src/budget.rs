@@ -10,7 +10,10 @@ pub const MAX_DEPTH: usize = 64;
 /// The most arguments to one command of PowerShell, whose binding cannot be interrupted.
 pub const MAX_ARGUMENTS: usize = 10_000;
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
-const FULL_TIME: Duration = Duration::from_millis(250);
+/// About a quarter of a second's work. Counting it makes a verdict the same on a busy machine as on an idle one.
+const MAX_STEPS: usize = 250_000;
+/// For work that the steps do not count well.
+const FULL_TIME: Duration = Duration::from_secs(5);
 const INLINE_TIME: Duration = Duration::from_micros(800);
 
 /// A limit that an analysis ran into.
@@ -22,6 +25,8 @@ pub enum Limit {
     Depth,
     /// A command has more than [`MAX_ARGUMENTS`].
     Arguments,
+    /// The analysis takes too many steps.
+    Work,
     /// The deadline passed.
     Time,
     /// Variables and braces expand to too much text.
@@ -35,17 +40,19 @@ impl Limit {
             Self::Size => "is longer than the 4 MiB that Belay analyses",
             Self::Depth => "nests deeper than the 64 levels that Belay analyses",
             Self::Arguments => "has more than the 10,000 arguments that Belay analyses",
-            Self::Time => "could not be analysed in 250 ms",
+            Self::Work => "is too intricate to analyse",
+            Self::Time => "could not be analysed in time",
             Self::Memory => "expands to more than the 64 MiB that Belay analyses",
         }
     }
 }
 
-/// The time and memory left for one analysis. Once a limit is hit, every later question fails too.
+/// The work, time and memory left for one analysis. Once a limit is hit, every later question fails too.
 #[derive(Debug)]
 pub struct Budget {
     deadline: Instant,
     inline: bool,
+    steps: Cell<usize>,
     bytes: Cell<usize>,
     exceeded: Cell<Option<Limit>>,
 }
@@ -63,12 +70,21 @@ impl Budget {
 
     /// A worker's budget with another deadline.
     pub fn lasting(time: Duration) -> Self {
-        Self { deadline: Instant::now() + time, inline: false, bytes: Cell::new(0), exceeded: Cell::new(None) }
+        let (steps, bytes, exceeded) = Default::default();
+        Self { deadline: Instant::now() + time, inline: false, steps, bytes, exceeded }
     }
 
-    /// Whether the analysis may go on.
+    /// Counts one step, of about a microsecond. Gives whether the analysis may go on.
     pub fn remains(&self) -> bool {
-        if Instant::now() > self.deadline {
+        self.take_steps(1)
+    }
+
+    /// The same for a piece of work that is worth `steps`.
+    pub fn take_steps(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get() + steps);
+        if self.steps.get() > MAX_STEPS {
+            self.exceed(Limit::Work);
+        } else if Instant::now() > self.deadline {
             self.exceed(Limit::Time);
         }
         self.exceeded.get().is_none()

@@ -13,3 +13,4 @@ pub mod references;
 pub mod research;
 pub mod shell;
 pub mod verify;
+pub mod workspace;

@@ -36,14 +36,14 @@ test("nesting past 64 levels is opaque, and a long flat list is not", async () =
 	]) {
 		assert.equal((await project.verdict(nested(open, close, 60))).opaque, false, open);
 		await assertOpaque(nested(open, close, 66), /64 levels/);
-		await assertOpaque(nested(open, close, 20_000), /64 levels|250 ms|64 MiB/);
+		await assertOpaque(nested(open, close, 20_000), /64 levels|too intricate|64 MiB/);
 	}
 	assert.deepEqual((await project.verdict(Array(300).fill("ls").join(" && "))).categories, ["safeRead"]);
 });
 
 test("text that grows without bound, or that the grammar labours over, is opaque", async () => {
-	await assertOpaque(`a=x; ${"a=$a$a; ".repeat(60)}`, /64 MiB|250 ms/);
-	await assertOpaque("a|".repeat(1 << 20), /250 ms/);
+	await assertOpaque(`a=x; ${"a=$a$a; ".repeat(60)}`, /64 MiB|too intricate/);
+	await assertOpaque("a|".repeat(1 << 20), /too intricate/);
 });
 
 test("text that crashes the bare grammar gets a verdict", async () => {

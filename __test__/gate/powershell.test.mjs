@@ -27,13 +27,13 @@ test("input past a limit is opaque, and says which limit", async () => {
 	]) {
 		const nested = (depth) => `${open.repeat(depth)}ls${close.repeat(depth)}`;
 		assert.equal((await judge(project, nested(30))).opaque, false, open);
-		await assertOpaque(nested(5000), /64 levels|250 ms|64 MiB/);
+		await assertOpaque(nested(5000), /64 levels|too intricate|64 MiB/);
 	}
 	await assertOpaque(`cmd /c '${"(".repeat(20_000)}'`, /64 levels/);
 	await assertOpaque(`echo ${"a".repeat(4 << 20)}`, /4 MiB/);
-	await assertOpaque(`$a = 'x'; ${'$a = "$a$a"; '.repeat(60)}`, /64 MiB|250 ms/);
-	await assertOpaque(`$a = 1, 2; ${"$a = $a, $a; ".repeat(60)}`, /64 MiB|250 ms/);
-	await assertOpaque(`Remove-Item ${"-a ".repeat(10_001)}`, /10,000 arguments|250 ms/);
+	await assertOpaque(`$a = 'x'; ${'$a = "$a$a"; '.repeat(60)}`, /64 MiB|too intricate/);
+	await assertOpaque(`$a = 1, 2; ${"$a = $a, $a; ".repeat(60)}`, /64 MiB|too intricate/);
+	await assertOpaque(`Remove-Item ${"-a ".repeat(10_001)}`, /10,000 arguments|too intricate/);
 	await assertOpaque("ls\0", /does not parse/);
 	assert.deepEqual((await judge(project, Array(300).fill("ls").join("\r\n"))).categories, ["safeRead"]);
 });
@@ -115,8 +115,9 @@ test("a check counts when the call's status is its own", async () => {
 		const project = committed(SHOP);
 		const ledger = await tracked(project);
 		await ledger.write("sum.js", RIGHT);
-		assert.equal(await ledger.tracker.begin("check", { tool: "powershell", command }, project.path("~/marks")), null);
-		await ledger.tracker.finish("check", true, 0, "");
+		const check = await ledger.begin({ tool: "powershell", command });
+		assert.equal(check.command, null);
+		await check.finish();
 		assert.deepEqual(await ledger.standings(), { "sum.js": standing }, command);
 	}
 });

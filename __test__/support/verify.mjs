@@ -1,6 +1,6 @@
 // What the tests of verification share.
 import { spawnSync } from "node:child_process";
-import { loadPolicy, Tracker } from "../../native/index.js";
+import { loadPolicy, Tracker, Workspace } from "../../native/index.js";
 import { textOf } from "./model.mjs";
 import { runPi } from "./pi.mjs";
 import { scratch } from "./scratch.mjs";
@@ -47,9 +47,18 @@ export async function verifiedPi(project, script, { args = [], ...options } = {}
 export async function tracked(project, folder = ".") {
 	const cwd = project.path(folder);
 	const policy = await loadPolicy({ cwd, home: project.home, trusted: true });
-	const tracker = new Tracker(policy, []);
+	const workspace = new Workspace(policy, []);
+	const tracker = new Tracker(workspace);
 	let calls = 0;
-	const begin = (id, call) => tracker.begin(id, call, project.path(`~/marks-${id}`));
+	/** Gives the command to run in the call's place, if any, and the function that ends it. */
+	const begin = async (call) => {
+		const [id, reach] = [`call${calls++}`, await workspace.enter(call)];
+		const finish = async (status = 0, output = "") => {
+			await workspace.leave(reach);
+			await tracker.finish(id, status === 0, status, output);
+		};
+		return { command: await tracker.begin(id, call, reach, project.path(`~/marks-${id}`)), finish };
+	};
 	const shell = (command) =>
 		spawnSync("bash", ["-c", command], {
 			cwd,
@@ -59,24 +68,21 @@ export async function tracked(project, folder = ".") {
 	return {
 		policy,
 		tracker,
+		workspace,
 		shell,
+		begin,
 		async run(command) {
-			const id = `call${calls++}`;
-			const result = shell((await begin(id, { tool: "bash", command })) ?? command);
-			await tracker.finish(id, result.status === 0, result.status, result.stdout + result.stderr);
+			const call = await begin({ tool: "bash", command });
+			const result = shell(call.command ?? command);
+			await call.finish(result.status, result.stdout + result.stderr);
 			return result;
 		},
 		/** Tells the ledger that `command` succeeded, without running it. */
-		async pretend(command) {
-			const id = `call${calls++}`;
-			await begin(id, { tool: "bash", command });
-			await tracker.finish(id, true, 0, "");
-		},
+		pretend: async (command) => (await begin({ tool: "bash", command })).finish(),
 		async write(path, content) {
-			const id = `call${calls++}`;
-			await begin(id, { tool: "write", path });
+			const call = await begin({ tool: "write", path });
 			project.write(path, content);
-			await tracker.finish(id, true, undefined, "");
+			await call.finish();
 		},
 		/** Each changed file's standing, by its path in the project. */
 		async standings() {

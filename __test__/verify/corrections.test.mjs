@@ -109,8 +109,8 @@ test("a broken policy file is left as it is", async () => {
 test("processes that write at once lose no rule", async () => {
 	const project = scratch();
 	const writer = (name) => `
-		import { loadPolicy, Tracker } from ${JSON.stringify(import.meta.resolve("../../native/index.js"))};
-		const tracker = new Tracker(await loadPolicy({ cwd: process.cwd(), home: ${JSON.stringify(project.home)} }), []);
+		import { loadPolicy, Tracker, Workspace } from ${JSON.stringify(import.meta.resolve("../../native/index.js"))};
+		const tracker = new Tracker(new Workspace(await loadPolicy({ cwd: process.cwd(), home: ${JSON.stringify(project.home)} }), []));
 		const store = async (_, n) => tracker.storeRule((await tracker.corrections("never run npm run ${name}" + n))[0], true);
 		await Promise.all(Array.from({ length: 20 }, store));`;
 	const run = (name) =>

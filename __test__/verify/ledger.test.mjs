@@ -71,7 +71,7 @@ test("what the user does between turns is not the next turn's, and reads need no
 	const ledger = await tracked(project);
 	for (const command of ["ls", "cat sum.js | grep a", "git status", "git diff | head"]) await ledger.run(command);
 	await ledger.tracker.catchUp();
-	assert.equal((await ledger.tracker.news()).looks, 0);
+	assert.equal(await ledger.workspace.walks(), 0);
 	await ledger.run("node -e 0");
 	await ledger.tracker.settle();
 	project.write("mine.js", "");
@@ -139,9 +139,9 @@ test("a change before a check in one command is verified, and the check's own fi
 
 test("a check that ran beside an edit does not count", async () => {
 	const ledger = await tracked(committed(SHOP));
-	await ledger.tracker.begin("check", { tool: "bash", command: "npm test" }, "unused");
+	const check = await ledger.begin({ tool: "bash", command: "npm test" });
 	await ledger.write("sum.js", WRONG);
-	await ledger.tracker.finish("check", true, 0, "");
+	await check.finish();
 	assert.deepEqual(await ledger.standings(), { "sum.js": "unchecked" });
 });
 
@@ -318,7 +318,7 @@ test("every piped check of a real agent is instrumented as valid bash", {
 	skip: !existsSync(CORPUS) && "no corpus",
 }, async () => {
 	const project = committed({ "package.json": { scripts: { build: "tsc", check: "tsc", test: "jest" } } });
-	const { tracker, shell } = await tracked(project);
+	const { begin, shell } = await tracked(project);
 	const all = readFileSync(CORPUS, "utf8")
 		.trim()
 		.split("\n")
@@ -328,7 +328,7 @@ test("every piped check of a real agent is instrumented as valid bash", {
 	);
 	assert.ok(piped.length > 30);
 	for (const command of piped) {
-		const text = await tracker.begin("id", { tool: "bash", command: command.replace(/^cd \S+/, "cd .") }, "marks");
+		const { command: text } = await begin({ tool: "bash", command: command.replace(/^cd \S+/, "cd .") });
 		assert.ok(text, command);
 		project.write("~/parsed.sh", text);
 		assert.equal(shell("bash -n ../parsed.sh").status, 0, text);

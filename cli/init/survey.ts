@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
-import { loadPolicy, Tracker } from "#native";
+import { loadPolicy, Tracker, Workspace } from "#native";
 import { packageFile } from "../../extension/host/package-files.js";
 
 const MAX_DEPTH = 4;
@@ -68,7 +68,10 @@ export async function survey(cwd: string): Promise<Survey> {
 /** The profiles that the gate finds in `cwd`, and the checks that verification runs there. */
 async function lookAt(cwd: string): Promise<{ profiles: string[]; checks: string[] }> {
 	const policy = await loadPolicy({ cwd, trusted: false });
-	const validations = (await new Tracker(policy, []).validations()) as Array<{ command: string; folder: string }>;
+	const validations = (await new Tracker(new Workspace(policy, [])).validations()) as Array<{
+		command: string;
+		folder: string;
+	}>;
 	const own = validations.filter(({ folder }) => basename(folder) === basename(cwd));
 	return { profiles: (await policy.describe()).profiles, checks: own.map(({ command }) => command) };
 }

@@ -13,6 +13,8 @@ export interface Hooks {
 	ask?(call: GatedCall, asks: Answer[], ctx: ExtensionContext): Maybe<Outcome>;
 	/** Is told what became of a call, a subagent's too. */
 	decided?(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): void;
+	/** Whether it reads the workspace. If no feature does, nothing is looked at. */
+	watches?(ctx: ExtensionContext): Promise<boolean>;
 	/** The call has passed. If this throws, it is blocked after all. */
 	before?(call: CallRecord, ctx: ExtensionContext): Promise<unknown>;
 	/** Gives the text that `bash` runs in place of `command`. Nothing judges it, so it must be Belay's own. */

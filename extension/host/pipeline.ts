@@ -8,6 +8,7 @@ import type {
 	ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { withNote } from "./call.js";
+import type { Files } from "./files.js";
 import type { Wiring } from "./hooks.js";
 import type { Notices } from "./notices.js";
 import { type Answer, CallRecord, type GatedCall, mayRun, type Outcome } from "./record.js";
@@ -22,10 +23,12 @@ const reasonOf = (answers: Answer[]) => answers.map((answer) => answer.reason).j
 export class Pipeline {
 	readonly #wiring: Wiring;
 	readonly #notices: Notices;
+	readonly #files: Files;
 	/** The calls that have passed and not yet ended, in the order of their arrival. */
 	readonly #records = new Map<string, CallRecord>();
 
-	constructor(pi: ExtensionAPI, notices: Notices, wiring: Wiring) {
+	constructor(pi: ExtensionAPI, notices: Notices, files: Files, wiring: Wiring) {
+		this.#files = files;
 		this.#wiring = wiring;
 		this.#notices = notices;
 		pi.on("tool_call", (event, ctx) => this.#arrive(event, ctx));
@@ -126,7 +129,10 @@ export class Pipeline {
 	/** Before: Pi takes every call of a batch this far before it starts any. */
 	async #before(call: CallRecord, ctx: ExtensionContext): Promise<void> {
 		this.#records.set(call.id, call);
-		for (const feature of this.#wiring.hooks) await feature.before?.(call, ctx);
+		const { hooks } = this.#wiring;
+		const areWatching = await Promise.all(hooks.map((feature) => feature.watches?.(ctx)));
+		if (areWatching.includes(true)) call.reach = await this.#files.enter(call, ctx);
+		for (const feature of hooks) await feature.before?.(call, ctx);
 	}
 
 	/**
@@ -157,6 +163,7 @@ export class Pipeline {
 		const call = this.#records.get(id) ?? new CallRecord({ id, tool, input }, event.parentToolCallId);
 		// Defined and not assigned, since an assignment would be judged as a rewrite.
 		if (call.isRewritten) Object.defineProperty(input, "command", { value: call.input.command, writable: true });
+		await this.#files.leave(call.reach, ctx);
 		let changes: ToolResultEventResult | undefined = withNote(
 			event,
 			call.warnings.map((text) => `Belay warns: ${text}`).join("\n"),
@@ -178,6 +185,7 @@ export class Pipeline {
 	async #abandon(call: CallRecord | undefined, ctx: ExtensionContext): Promise<void> {
 		if (!call) return;
 		this.#drop(call);
+		await this.#files.leave(call.reach, ctx);
 		for (const feature of this.#wiring.hooks) await feature.abandoned?.(call, ctx);
 	}
 

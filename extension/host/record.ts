@@ -1,4 +1,4 @@
-import type { Objection } from "#native";
+import type { Objection, Reach } from "#native";
 
 /** A tool call that waits at the gate. */
 export interface GatedCall {
@@ -52,6 +52,8 @@ export class CallRecord implements GatedCall {
 	/** The answers to which a person has said yes. */
 	approved: Answer[] = [];
 	outcome: Outcome | undefined;
+	/** What it may change, once the workspace has been looked at for it. */
+	reach: Reach | undefined;
 	/** Whether the command was replaced in `liveInput`, for a `bash` tool that is not Belay's. */
 	isRewritten = false;
 	/** Resolves when the record is dropped. */

@@ -2,6 +2,7 @@ import type * as Agent from "@earendil-works/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
 import { type InForce, loadPolicy, type Policy } from "#native";
+import { Files } from "./files.js";
 import type { Confiner, Wiring } from "./hooks.js";
 import { Notices } from "./notices.js";
 import type { HostOptions } from "./options.js";
@@ -30,6 +31,7 @@ export class Session {
 	readonly status = new Status();
 	readonly processes = new Processes();
 	readonly sections: PromptSections;
+	readonly files: Files;
 
 	#wired: { wiring: Wiring; pipeline: Pipeline } | undefined;
 	#parent: { found: Parent | undefined } | undefined;
@@ -41,6 +43,13 @@ export class Session {
 		this.values = values;
 		this.options = options;
 		this.sections = new PromptSections(pi);
+		const { notices } = this;
+		this.files = new Files({
+			pi,
+			notices,
+			policy: (ctx) => this.policy(ctx),
+			agentDir: () => values.agent.getAgentDir(),
+		});
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
 	}
 
@@ -53,7 +62,7 @@ export class Session {
 	): Promise<Session> {
 		const session = new Session(pi, values, options);
 		const wiring = await wire(session);
-		session.#wired = { wiring, pipeline: new Pipeline(pi, session.notices, wiring) };
+		session.#wired = { wiring, pipeline: new Pipeline(pi, session.notices, session.files, wiring) };
 		session.processes.endAtShutdown(pi);
 		return session;
 	}

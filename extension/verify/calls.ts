@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
+import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { isShell } from "../host/call.js";
 import type { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import type { Ledger } from "./ledger.js";
 import type { LedgerEvent } from "./types.js";
 
-const ONLY_READ = ["grep", "find", "ls"];
-const UNDERSTOOD = ["bash", "powershell", "read", "edit", "write"];
 /** Under a `bash` tool that is not Belay's, a command is prepared before the edits beside it can start. */
 const MAX_WAIT_FOR_EDITS_MS = 1000;
 
@@ -21,31 +19,18 @@ export class Calls {
 		this.#ledger = ledger;
 	}
 
-	async begin(call: CallRecord): Promise<void> {
-		// A script's own calls tell all that it does.
-		if (call.tool !== "codemode" && !this.#onlyReads(call.tool)) await this.#ledger.begin(call);
-	}
-
 	/** The text to run for a `bash` call. Pi starts a batch all at once, so a check would race the edit before it. */
 	async instrument(call: CallRecord, command: string): Promise<string | undefined> {
 		const running = this.#session.pipeline.running();
 		const edits = running.slice(0, running.indexOf(call)).filter(({ tool }) => tool === "edit" || tool === "write");
 		const patience = sleep(MAX_WAIT_FOR_EDITS_MS, undefined, { ref: false });
 		await Promise.race([Promise.all(edits.map((edit) => edit.ended)), patience]);
-		return this.#ledger.begin({ ...call, input: { command } }, call.confinement?.writable);
+		return this.#ledger.begin(call, command);
 	}
 
 	/** Gives what the call added to the ledger. */
-	finish(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<LedgerEvent[]> {
-		return this.#ledger.finish(call.id, { isOk: !event.isError, ...(isShell(call.tool) && shellEnding(event)) }, ctx);
-	}
-
-	#onlyReads(tool: string): boolean {
-		if (UNDERSTOOD.includes(tool)) return false;
-		return (
-			ONLY_READ.includes(tool) ||
-			this.#session.pi.getAllTools().some((it) => it.name === tool && it.annotations?.readOnlyHint)
-		);
+	finish(call: CallRecord, event: ToolResultEvent): Promise<LedgerEvent[]> {
+		return this.#ledger.finish(call.id, { isOk: !event.isError, ...(isShell(call.tool) && shellEnding(event)) });
 	}
 }
 

@@ -93,7 +93,7 @@ export class Harness {
 
 	/** Records a result. Gives what the model should be told with it. */
 	async noteResult(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
-		const events = await this.calls.finish(call, event, ctx);
+		const events = await this.calls.finish(call, event);
 		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
 		const command = event.toolName === "bash" ? String(event.input.command) : undefined;
 		if (command !== undefined || changed.length > 0) await this.#corrections.note(command, event.isError, ctx);
@@ -126,7 +126,7 @@ export class Harness {
 		const goesOnAnyway = event.continue || event.context.pendingMessages.length > 0;
 		const mayLoop = this.isLooping && !this.#turn.mustStop && !this.#session.isRestricted() && !this.#isSubagent();
 		if (event.outcome !== "completed" || goesOnAnyway || !mayLoop) return undefined;
-		const content = roundMessage(await this.#account(ctx), this.ledger.cwd);
+		const content = roundMessage(await this.#account(), this.ledger.cwd);
 		const most = Number((await this.#session.settings(ctx)).get("verifyPolicy.maxRounds"));
 		if (content === undefined || !this.#rounds.admit(content, most)) return undefined;
 		this.#turn.answer ??= this.#turn.lastWords;
@@ -136,13 +136,13 @@ export class Harness {
 
 	/** Ends the turn with its report, which is shown if it has anything to say or `isAskedFor`. */
 	async settle(ctx: ExtensionContext, isAskedFor = false): Promise<Report> {
-		const account = await this.#account(ctx);
+		const account = await this.#account();
 		const { blocked, drift, answer, lastWords } = this.#turn;
 		this.#turn = new Turn();
 		const strays = account.files.flatMap((file) => drift.get(file.path) ?? []);
 		const rounds = answer === undefined ? 0 : this.#rounds.count;
 		const report = toReport(account, this.ledger.cwd, { blocked, drift: strays, rounds });
-		await this.ledger.settle(ctx);
+		await this.ledger.settle();
 		if (isAskedFor || isNews(account, blocked)) {
 			this.#session.pi.appendEntry(REPORT_ENTRY, report);
 			// A subagent may share its parent's terminal.
@@ -155,10 +155,10 @@ export class Harness {
 		return report;
 	}
 
-	async #account(ctx: ExtensionContext) {
+	async #account() {
 		for (const { tool, input } of this.#turn.refusedCalls.splice(0))
 			await this.ledger.tracker.refuse(toNativeCall(tool, input));
-		return this.ledger.account(ctx);
+		return this.ledger.account();
 	}
 
 	#isSubagent(): boolean {

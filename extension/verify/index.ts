@@ -69,12 +69,13 @@ export function verify(session: Session): Hooks {
 	registerCommand(session, exit, open);
 	return {
 		decided: (call, outcome) => opened?.noteOutcome(call, outcome),
-		before: (call, ctx) => using(ctx, ({ calls }) => calls.begin(call)),
+		watches: async (ctx) => (await using(ctx, () => true)) === true,
+		before: (call, ctx) => using(ctx, ({ ledger }) => ledger.begin(call)),
 		decorate: (command, call, ctx) => using(ctx, ({ calls }) => calls.instrument(call, command)),
 		async after(call, result, ctx) {
 			const notes = await using(ctx, (harness) => harness.noteResult(call, result, ctx));
 			return withNote(result, notes?.map((note) => `Belay: ${note}`).join("\n"));
 		},
-		abandoned: async (call) => opened?.ledger.tracker.abandon(call.id),
+		abandoned: (call, ctx) => using(ctx, ({ ledger }) => ledger.abandon(call.id)),
 	};
 }

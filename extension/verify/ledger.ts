@@ -4,16 +4,14 @@ import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Tracker } from "#native";
 import { toNativeCall } from "../host/call.js";
-import type { GatedCall } from "../host/record.js";
+import type { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
-import type { Account, LedgerEvent, News, Validation } from "./types.js";
+import type { Account, LedgerEvent, Validation } from "./types.js";
 
 const ENTRY = "belay-ledger";
 const VERSION = 1;
 /** A failure's telling lines are sought in this much of its output's start and of its end. */
 const OUTPUT_CHARS = 1 << 17;
-const TOO_LARGE =
-	"This folder has too many files to look through, so only changes to files that a call names are seen.";
 
 export interface Ending {
 	isOk: boolean;
@@ -38,18 +36,7 @@ export class Ledger {
 
 	/** Opens the ledger of the conversation's current branch. */
 	static async open(session: Session, ctx: ExtensionContext): Promise<Ledger> {
-		// Pi's own output may be sent to a file in the project.
-		const own = [
-			session.values.agent.getAgentDir(),
-			ctx.sessionManager.getSessionFile() ?? [],
-			"/dev/stdout",
-			"/dev/stderr",
-		];
-		const ledger = new Ledger(
-			session,
-			new Tracker(await session.policy(ctx), own.flat()),
-			realpathSync.native(ctx.cwd),
-		);
+		const ledger = new Ledger(session, new Tracker(await session.files.workspace(ctx)), realpathSync.native(ctx.cwd));
 		await ledger.restore(ctx);
 		return ledger;
 	}
@@ -65,40 +52,49 @@ export class Ledger {
 	}
 
 	/**
-	 * Notes that `call` is about to run. Gives a command to run in its place, if its checks' statuses need that, and adds
-	 * the file that takes them to `writable`.
+	 * Notes that `call` is about to run. For a shell's final `command`, gives the text to run in its place, if its checks'
+	 * statuses need that.
 	 */
-	async begin({ id, tool, input }: GatedCall, writable?: string[]): Promise<string | undefined> {
-		if (tool === "bash") this.#marksFolder ??= mkdtempSync(join(tmpdir(), "belay-verify-"));
+	async begin({ id, tool, input, reach, confinement }: CallRecord, command?: string): Promise<string | undefined> {
+		if (!reach) return undefined;
+		if (command !== undefined) this.#marksFolder ??= mkdtempSync(join(tmpdir(), "belay-verify-"));
 		const marks = join(this.#marksFolder ?? "", String(this.#calls++));
-		const command = (await this.tracker.begin(id, toNativeCall(tool, input), marks)) ?? undefined;
-		if (command !== undefined && writable) {
+		const call = toNativeCall(tool, command === undefined ? input : { command });
+		const instrumented = await this.tracker.begin(id, call, reach, marks);
+		if (instrumented === null || command === undefined) return undefined;
+		if (confinement) {
 			// A confined shell is given that one file, and not its folder.
 			writeFileSync(marks, "");
-			writable.push(marks);
+			confinement.writable.push(marks);
 		}
-		return command;
+		return instrumented;
+	}
+
+	/** Forgets a call that gave no result. Those that waited for it are recorded now. */
+	async abandon(id: string): Promise<void> {
+		await this.tracker.abandon(id);
+		await this.#save();
 	}
 
 	/** Notes how a call ended. Gives what that added to the ledger. */
-	async finish(id: string, { isOk, exitCode, output = "" }: Ending, ctx: ExtensionContext): Promise<LedgerEvent[]> {
+	async finish(id: string, { isOk, exitCode, output = "" }: Ending): Promise<LedgerEvent[]> {
 		const isLong = output.length > 2 * OUTPUT_CHARS;
 		const kept = isLong ? `${output.slice(0, OUTPUT_CHARS)}\n${output.slice(-OUTPUT_CHARS)}` : output;
 		await this.tracker.finish(id, isOk, exitCode, kept);
-		return this.#save(ctx);
+		return this.#save();
 	}
 
 	/** How the work stands, after a last look for changes. */
-	async account(ctx: ExtensionContext): Promise<Account> {
+	async account(): Promise<Account> {
 		await this.tracker.catchUp();
-		await this.#save(ctx);
+		await this.#save();
 		return (await this.tracker.account()) as Account;
 	}
 
 	/** Ends a turn, and closes what is verified. */
-	async settle(ctx: ExtensionContext): Promise<void> {
+	async settle(): Promise<void> {
 		await this.tracker.settle();
-		await this.#save(ctx);
+		await this.#save();
 		// Not left for shutdown, which an SDK host may never announce.
 		if (this.#marksFolder) rmSync(this.#marksFolder, { recursive: true, force: true });
 		this.#marksFolder = undefined;
@@ -108,10 +104,9 @@ export class Ledger {
 		return (await this.tracker.validations()) as Validation[];
 	}
 
-	async #save(ctx: ExtensionContext): Promise<LedgerEvent[]> {
-		const { events, isTooLarge } = (await this.tracker.news()) as News;
+	async #save(): Promise<LedgerEvent[]> {
+		const events = (await this.tracker.takeEvents()) as LedgerEvent[];
 		if (events.length > 0) this.#session.pi.appendEntry(ENTRY, { version: VERSION, events });
-		if (isTooLarge) this.#session.notices.once(ctx, TOO_LARGE);
 		return events;
 	}
 }

@@ -27,17 +27,19 @@ export async function runChecks(
 	if (!(await hasConsent(session, names, ctx))) return false;
 	for (const [index, validation] of validations.entries()) {
 		if (stop.signal.aborted) break;
-		const call = { id: `verify-${index}`, tool: "bash", input: { command: inItsFolder(validation, ledger.cwd) } };
-		const refusal = await session.pipeline.judge(new CallRecord(call), ctx);
+		const typed = inItsFolder(validation, ledger.cwd);
+		const call = new CallRecord({ id: `verify-${index}`, tool: "bash", input: { command: typed } });
+		const refusal = await session.pipeline.judge(call, ctx);
 		if (refusal !== undefined) {
 			// The lines after the first are advice for a model.
 			if (ctx.hasUI) session.notices.say(ctx, `${names[index]} did not run. ${refusal.split("\n")[0]}`);
 			continue;
 		}
-		const command = (await ledger.begin(call)) ?? call.input.command;
 		const title = `Verifying ${index + 1}/${validations.length}: ${names[index]}`;
-		const { exitCode, output } = await runShown(session, command, title, stop, ctx);
-		await ledger.finish(call.id, { isOk: exitCode === 0, exitCode, output }, ctx);
+		call.reach = await session.files.enter(call, ctx);
+		const run = async () => runShown(session, (await ledger.begin(call, typed)) ?? typed, title, stop, ctx);
+		const { exitCode, output } = await run().finally(() => session.files.leave(call.reach, ctx));
+		await ledger.finish(call.id, { isOk: exitCode === 0, exitCode, output });
 	}
 	if (stop.signal.aborted) session.notices.say(ctx, "The checks were cancelled.", "info");
 	return true;

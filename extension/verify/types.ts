@@ -21,12 +21,6 @@ export type LedgerEvent =
 	| ({ type: "checked" } & Run)
 	| { type: "readBack" | "settled"; files: string[] };
 
-export interface News {
-	events: LedgerEvent[];
-	looks: number;
-	isTooLarge: boolean;
-}
-
 export interface Validation {
 	command: string;
 	folder: string;

@@ -10,6 +10,7 @@ pub mod process;
 pub mod reads;
 pub mod research;
 pub mod verify;
+pub mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

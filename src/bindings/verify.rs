@@ -1,14 +1,14 @@
-//! The verification ledger as a JavaScript class. The shapes of its JSON are in `extension/verify/types.ts`.
+//! The verification ledger as a JavaScript class. The shapes of its JSON are in `extension/generated.ts`.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use napi::Result;
 use napi_derive::napi;
-use serde_json::{Value, from_value, json, to_value};
+use serde_json::{Value, from_value, to_value};
 
 use super::on_worker;
-use super::policy::Policy;
 use super::policy_types::Call;
+use super::workspace::{Reach, Workspace};
 use crate::policy;
 use crate::verify::{self, Ending, corrections};
 
@@ -21,11 +21,11 @@ pub struct Tracker {
 
 #[napi]
 impl Tracker {
-    /// Starts with an empty ledger. Nothing at the paths in `leftOut` is ever a change.
+    /// Starts with an empty ledger.
     #[napi(constructor, catch_unwind)]
-    pub fn new(policy: &Policy, left_out: Vec<String>) -> Self {
-        let tracker = verify::Tracker::new(policy.0.clone(), left_out.into_iter().map(Into::into).collect());
-        Self { tracker: Arc::new(Mutex::new(tracker)), policy: policy.0.clone() }
+    pub fn new(files: &Workspace) -> Self {
+        let tracker = verify::Tracker::new(files.policy.clone(), files.workspace.clone());
+        Self { tracker: Arc::new(Mutex::new(tracker)), policy: files.policy.clone() }
     }
 
     /// Replaces the ledger with stored events. Gives how many of them could not be read.
@@ -43,14 +43,15 @@ impl Tracker {
 
     /// Notes that a call is about to run. Gives the command to run in its place, which writes to the file `marks`.
     #[napi]
-    pub async fn begin(&self, id: String, call: Call, marks: String) -> Result<Option<String>> {
-        self.work(move |tracker| Ok(tracker.begin(id, &call.into(), marks.into()))).await
+    pub async fn begin(&self, id: String, call: Call, reach: &Reach, marks: String) -> Result<Option<String>> {
+        let reach = reach.0.clone();
+        self.work(move |tracker| Ok(tracker.begin(id, &call.into(), &reach, marks.into()))).await
     }
 
     /// Notes how a call ended.
     #[napi]
     pub async fn finish(&self, id: String, is_ok: bool, exit_code: Option<i32>, output: String) -> Result<()> {
-        self.act(move |tracker| tracker.finish(&id, &Ending { is_ok, exit_code, output })).await
+        self.act(move |tracker| tracker.finish(&id, Ending { is_ok, exit_code, output })).await
     }
 
     /// Forgets a call that began and did not run.
@@ -77,13 +78,10 @@ impl Tracker {
         self.act(verify::Tracker::settle).await
     }
 
-    /// The events since this was last called, and how the looking goes.
+    /// The events since this was last called.
     #[napi(ts_return_type = "Promise<unknown>")]
-    pub async fn news(&self) -> Result<Value> {
-        self.work(|it| {
-            Ok(json!({ "events": to_value(it.take_events())?, "looks": it.looks, "isTooLarge": it.is_too_large() }))
-        })
-        .await
+    pub async fn take_events(&self) -> Result<Value> {
+        self.work(|tracker| Ok(to_value(tracker.take_events())?)).await
     }
 
     /// How the work stands.

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::effects::Access;
-use super::{Regenerable, Site, Touch};
+use super::{Site, Touch};
 use crate::budget::Budget;
-use crate::files::{Role, Spot, System, git, wildcard};
+use crate::files::{Role, Spot, System, wildcard};
 use crate::shell::Origin;
+use crate::workspace::{Regenerable, git};
 
 const SYSTEM_CACHES: &[&str] = &["/var/cache", "/var/lib/apt/lists"];
 const HOME_CACHES: &[&str] = &[
@@ -184,5 +185,5 @@ fn is_tracked(spot: &Spot, site: &Site, budget: &Budget) -> bool {
     }
     let may_reach_project = || spot.overlaps(&site.places.project).then(|| git::work_tree(&site.places.project))?;
     let tree = git::work_tree(&spot.base).or_else(may_reach_project);
-    tree.is_some_and(|tree| !budget.allows_slow_work() || git::tracks(tree, spot))
+    tree.is_some_and(|tree| !budget.allows_slow_work() || git::Index::of(tree).tracks(spot))
 }

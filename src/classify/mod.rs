@@ -22,7 +22,7 @@ pub use category::{Categories, Category};
 pub use effects::Access;
 pub use finding::{Finding, Touch};
 pub use identity::{Identity, identity};
-pub use site::{Places, Regenerable, Site};
+pub use site::{Places, Site};
 pub use table::{Pattern, program_name};
 
 use crate::budget::Budget;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::budget::Budget;
-use crate::files::{PathSet, Spot, git, real_path, wildcard};
+use crate::files::{PathSet, Spot, real_path, wildcard};
 use crate::shell::Start;
+use crate::workspace::{Regenerable, git};
 
 /// Names that a wildcard is tried against, since the files that it matches may not be there to list.
 const TYPICAL_SECRETS: &[&str] = &[".env", ".env.local", ".env.production", "id_rsa", "id_ed25519", "credentials"];
@@ -47,25 +48,6 @@ impl Places {
             is_inside
                 && [&self.project, &self.home].iter().all(|kept| !kept.starts_with(temp) || !spot.reaches(kept, budget))
         })
-    }
-}
-
-/// A file or folder that tools make again when it is missing.
-#[derive(Clone, Debug)]
-pub struct Regenerable {
-    /// Wildcard patterns for its last components.
-    pub names: Vec<String>,
-    /// Whether the name means a cache wherever it stands. Otherwise it counts only inside a project.
-    pub is_cache: bool,
-    /// If any are given, one of these files must stand beside it.
-    pub beside: Vec<String>,
-}
-
-impl Regenerable {
-    /// Build output of this name, anywhere in a project.
-    pub fn output(name: &str) -> Self {
-        let names = name.split('/').filter(|part| !matches!(*part, "" | "." | "**")).map(str::to_owned).collect();
-        Self { names, is_cache: false, beside: Vec::new() }
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod beneath;
 pub mod case;
-pub mod git;
 mod path_set;
 mod paths;
 mod read;
@@ -16,7 +15,7 @@ pub mod windows;
 pub use beneath::{Limits, Refusal, RelativePath, Root};
 pub use path_set::PathSet;
 pub use paths::{is_same_path, normalize, path_under, real_path, real_path_near};
-pub use read::{Stamp, read_text};
+pub use read::{Stamp, open_without_waiting, read_text};
 pub use spelling::{resolve_read_path, resolve_tool_path};
 pub use spot::Spot;
 pub use system::{Role, System};

@@ -38,7 +38,8 @@ fn size_in_words(bytes: u64) -> String {
 #[cfg(unix)]
 pub(super) const WITHOUT_WAITING: i32 = nix::libc::O_NONBLOCK | nix::libc::O_NOCTTY;
 
-fn open_without_waiting(path: &Path) -> io::Result<File> {
+/// Opens `path` to read, even if it is a pipe with no writer.
+pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, WITHOUT_WAITING);

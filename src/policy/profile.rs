@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::classify::Regenerable;
+use crate::workspace::Regenerable;
 
 /// One file of `profiles/`. Other features read the keys that the gate has no use for.
 #[derive(Debug, Deserialize)]

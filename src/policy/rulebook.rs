@@ -13,8 +13,9 @@ use super::rule::{Draft, Rule, TOO_SLOW};
 use super::settings::{Ground, Settings, texts};
 use super::{Action, Profile};
 use crate::budget::Budget;
-use crate::classify::{Category, Regenerable, Site};
+use crate::classify::{Category, Site};
 use crate::files::{PathSet, real_path};
+use crate::workspace::Regenerable;
 
 /// What in Pi's own folder steers Belay or Pi, or runs later.
 const PROTECTED_IN_AGENT_DIR: &[&str] = &[

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Rulebook, Snapshot};
 use crate::files::real_path;
+use crate::workspace::walk::each_entry;
 
 /// A folder with more entries below it is taken to hold a secret.
 const MAX_WALKED: usize = 200_000;
@@ -45,20 +46,12 @@ impl<'a> Secrets<'a> {
 
     /// The secrets in `folder` at any depth, or `None` if it is too large to tell.
     pub fn under(&self, folder: &Path) -> Option<Vec<PathBuf>> {
-        let (mut pending, mut found, mut walked) = (vec![real_path(folder)], Vec::new(), 0);
-        while let Some(folder) = pending.pop() {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                walked += 1;
-                let (path, kind) = (entry.path(), entry.file_type().ok()?);
-                if walked > MAX_WALKED {
-                    return None;
-                } else if kind.is_dir() {
-                    pending.push(path);
-                } else if self.names(&path) || (kind.is_symlink() && self.holds(&path)) {
-                    found.push(path);
-                }
-            }
-        }
+        let mut found = Vec::new();
+        each_entry(&real_path(folder), MAX_WALKED, |path, kind| {
+            let is_secret = !kind.is_dir() && (self.names(path) || (kind.is_symlink() && self.holds(path)));
+            found.extend(is_secret.then(|| path.to_owned()));
+            true
+        })?;
         Some(found)
     }
 }

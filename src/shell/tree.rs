@@ -129,10 +129,11 @@ impl Tree {
             let mut parser = Parser::new();
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser)
         })?;
-        let mut progress = |_: &_| if budget.remains() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        let mut progress =
+            |_: &_| if budget.take_steps(20) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         // The scanner can rescan long runs of text between two progress calls, so the input is cut off as well.
         let mut input = |at: usize, _| match masked.get(at..) {
-            Some(rest) if masked.len() <= 1024 || budget.remains() => &rest[..rest.len().min(1024)],
+            Some(rest) if masked.len() <= 1024 || budget.take_steps(10) => &rest[..rest.len().min(1024)],
             _ => &[],
         };
         let options = ParseOptions::new().progress_callback(&mut progress);
@@ -149,7 +150,7 @@ impl Tree {
         let mut parents: Vec<NodeId> = Vec::new();
         let mut cursor = tree.walk();
         loop {
-            if nodes.len().is_multiple_of(64) && !budget.remains() {
+            if nodes.len().is_multiple_of(64) && !budget.take_steps(8) {
                 return None;
             }
             let node = cursor.node();

@@ -15,7 +15,7 @@ pub enum Standing {
     Checked,
     /// It has no check, and the model has read it since.
     ReadBack,
-    /// It is prose, or a deleted file that no check covers.
+    /// It is prose, or no check covers it and it is deleted, secret or binary.
     Exempt,
     /// A check that covers it fails.
     Failing,
@@ -137,7 +137,8 @@ impl<'a> Account<'a> {
             return match (open.exists, open.is_read_back) {
                 (false, _) => (Standing::Exempt, false),
                 (true, true) => (Standing::ReadBack, false),
-                (true, false) => (Standing::Unread, true),
+                (true, false) if projects.may_be_read_back(file) => (Standing::Unread, true),
+                (true, false) => (Standing::Exempt, false),
             };
         }
         let cannot_run = runs.iter().any(|it| validations.iter().any(|validation| rules_out(it.run, validation)));

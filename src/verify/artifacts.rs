@@ -5,13 +5,12 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ignore::WalkBuilder;
-
 use super::check::Check;
 use super::project::{folder_of_setting, nearest_project};
 use crate::budget::Budget;
 use crate::files::{Spot, wildcard};
 use crate::policy::Snapshot;
+use crate::workspace::{MAX_FILES, walk};
 
 /// File times come from a coarser clock than ours.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
@@ -59,8 +58,12 @@ pub fn faults(snapshot: &Snapshot, build: &Check, start: SystemTime) -> Vec<Stri
 }
 
 fn files_at(path: &Path) -> impl Iterator<Item = std::fs::Metadata> + use<> {
-    let entries = WalkBuilder::new(path).standard_filters(false).build().flatten();
-    entries.filter_map(|entry| entry.path().metadata().ok()).filter(|metadata| metadata.is_file())
+    let mut paths = vec![path.to_owned()];
+    walk::each_entry(path, MAX_FILES, |inner, _| {
+        paths.push(inner.to_owned());
+        true
+    });
+    paths.into_iter().filter_map(|path| path.metadata().ok()).filter(|metadata| metadata.is_file())
 }
 
 fn are_equal(one: &Path, other: &Path) -> io::Result<bool> {

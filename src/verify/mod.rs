@@ -1,20 +1,19 @@
 //! What a turn changed and what was checked afterwards, from what happened and never from the model's words.
 //!
 //! A [`Tracker`] is told when each tool call begins and ends. It finds the checks in a command (`check`), arranges to
-//! learn their own exit status (`plan`), looks for changed files (`tree`), and writes both into the `ledger`, from
+//! learn their own exit status (`plan`), takes `changes` from the workspace, and writes both into the `ledger`, from
 //! which `account` says what is verified.
 
 mod account;
 mod artifacts;
+mod changes;
 mod check;
 pub mod corrections;
 mod evidence;
-mod ignores;
 mod ledger;
 mod plan;
 mod project;
 mod tracker;
-mod tree;
 
 pub use account::Account;
 pub use ledger::Event;

@@ -11,7 +11,7 @@ use super::project::Required;
 use crate::budget::Budget;
 use crate::classify::{self, Access, Category, Finding, Site, program_name};
 use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
-use crate::policy::{Call, Snapshot};
+use crate::policy::{Call, Snapshot, only_reads};
 use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
 use crate::shell::{self, Dialect, Span};
 
@@ -186,12 +186,6 @@ fn is_switch(finding: &Finding) -> bool {
         _ => false,
     };
     moves && !finding.categories.has(Category::Destructive)
-}
-
-fn only_reads(finding: &Finding) -> bool {
-    let changes = finding.touches.iter().any(|touch| touch.access.changes() && !touch.is_temp);
-    let is_tee = program_name(&finding.command) == "tee";
-    (finding.categories.only_reads() || is_tee) && finding.opaque.is_none() && !changes
 }
 
 fn named_files(findings: &[Finding], wanted: impl Fn(Access) -> bool) -> Vec<PathBuf> {

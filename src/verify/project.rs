@@ -1,7 +1,8 @@
 //! Which commands validate a file: those of the policy, or else those of the nearest project.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -12,12 +13,14 @@ use super::check::{Check, Family};
 use super::plan::families;
 use crate::budget::Budget;
 use crate::classify::{self, Category};
-use crate::files::{Spot, read_text, wildcard};
-use crate::policy::{Profile, Snapshot};
+use crate::files::{Spot, open_without_waiting, read_text, wildcard};
+use crate::policy::{Profile, Secrets, Snapshot};
 use crate::shell::Dialect;
 use crate::shell::Word;
 
 const MAX_BYTES: u64 = 1 << 20;
+/// As much as git reads to tell text from binary.
+const SNIFFED_BYTES: u64 = 8000;
 const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
                      CHANGES LICENSE-* CODEOWNERS .gitignore .mailmap";
 const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
@@ -154,11 +157,20 @@ pub struct Projects<'a> {
     snapshot: &'a Snapshot,
     pub required: Required,
     offers: RefCell<HashMap<PathBuf, Offers>>,
+    secrets: OnceCell<Secrets<'a>>,
 }
 
 impl<'a> Projects<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, required: Required::of(snapshot), offers: RefCell::default() }
+        Self { snapshot, required: Required::of(snapshot), offers: RefCell::default(), secrets: OnceCell::new() }
+    }
+
+    /// Whether the model may be asked to read `file` back. A secret must not enter its context, and a binary cannot.
+    pub fn may_be_read_back(&self, file: &Path) -> bool {
+        let mut start = Vec::new();
+        let read = open_without_waiting(file).and_then(|file| file.take(SNIFFED_BYTES).read_to_end(&mut start));
+        let secrets = self.secrets.get_or_init(|| Secrets::new(self.snapshot));
+        read.is_ok() && !start.contains(&0) && !secrets.is_sensitive(file, &start)
     }
 
     /// The commands for a change to `path`, or for all of it if it is a folder.

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::account::{Account, add_missing};
+use super::artifacts;
+use super::changes::Changes;
 use super::ledger::{Change, Event, History, Ledger, Outcome, Run};
 use super::plan::{Plan, Planned, Step, may_change, plan_for, read_marks};
 use super::project::{Projects, Validation, is_prose};
-use super::tree::Tree;
-use super::{artifacts, ignores};
-use crate::files::real_path;
 use crate::policy::{Call, Policy};
+use crate::workspace::{Reach, Workspace};
 
 const HIDDEN: &str = "The rest of the command hid its exit status. Run it on its own.";
 const UNFINISHED: &str = "It did not finish.";
@@ -32,38 +32,53 @@ pub struct Ending {
 
 struct Running {
     plan: Plan,
+    /// Whether only the walk after its batch tells what it changed.
+    needs_walk: bool,
     marks: Option<PathBuf>,
     start: SystemTime,
     /// Whether another call's change was found while this one ran.
     is_overlapped: bool,
 }
 
+impl Running {
+    /// The last step that could have made `change`. What only a check could have made is output.
+    fn maker_of(&self, change: &Change) -> Option<usize> {
+        let rewrites = |step: &Step| matches!(step, Step::Check(it) if it.check.fixes) && change.before.is_some();
+        self.plan.steps.iter().rposition(|step| may_change(step, &change.path) || rewrites(step))
+    }
+
+    fn names(&self, file: &Path) -> bool {
+        !self.needs_walk && self.plan.writes.iter().any(|it| it == file)
+    }
+}
+
 /// One session's ledger, and the calls that are under way.
 pub struct Tracker {
     policy: Arc<Policy>,
-    left_out: Vec<PathBuf>,
-    tree: Option<Tree>,
+    changes: Changes,
     ledger: Ledger,
     running: HashMap<String, Running>,
-    /// Whether this turn has had its first look, which passes over whatever the user did before it.
+    /// The calls that have ended, and wait for the walk after their batch.
+    ended: Vec<(Running, Ending)>,
+    /// Whether this turn has had its first walk, which passes over whatever the user did before it.
     has_baseline: bool,
+    /// Whether any call of this turn could change something.
+    has_begun: bool,
     unsaved: Vec<Event>,
-    /// How many looks for changes there have been.
-    pub looks: u32,
 }
 
 impl Tracker {
-    /// Starts with an empty ledger. Nothing at the paths in `left_out` is ever a change.
-    pub fn new(policy: Arc<Policy>, left_out: Vec<PathBuf>) -> Self {
-        let left_out = left_out.iter().map(|path| real_path(path)).collect();
-        let (ledger, running, unsaved) = Default::default();
-        Self { policy, left_out, tree: None, ledger, running, has_baseline: false, unsaved, looks: 0 }
+    /// Starts with an empty ledger. Each call must enter `workspace` before it begins, and leave before it finishes.
+    pub fn new(policy: Arc<Policy>, workspace: Arc<Workspace>) -> Self {
+        let (ledger, running, ended, unsaved) = Default::default();
+        let changes = Changes::new(workspace);
+        Self { policy, changes, ledger, running, ended, has_baseline: false, has_begun: false, unsaved }
     }
 
     /// Replaces the ledger with one of `events`.
     pub fn restore(&mut self, events: Vec<Event>) {
         self.ledger = Ledger::default();
-        self.has_baseline = false;
+        (self.has_baseline, self.has_begun) = (false, false);
         events.into_iter().for_each(|event| self.ledger.add(event));
     }
 
@@ -72,39 +87,40 @@ impl Tracker {
         std::mem::take(&mut self.unsaved)
     }
 
-    /// Whether the project has too many files to look through.
-    pub fn is_too_large(&self) -> bool {
-        self.tree.as_ref().is_some_and(|tree| tree.is_too_large)
-    }
-
     /// Notes that `call` is about to run. Gives the command to run in its place, which writes to the file `marks`.
-    pub fn begin(&mut self, id: String, call: &Call, marks: PathBuf) -> Option<String> {
+    pub fn begin(&mut self, id: String, call: &Call, reach: &Reach, marks: PathBuf) -> Option<String> {
         let snapshot = self.policy.current();
         let plan = plan_for(call, &snapshot);
-        self.running.remove(&id);
-        if !plan.steps.is_empty() {
-            if !self.has_baseline {
-                self.look();
-                self.has_baseline = true;
-            } else if self.running.is_empty() && plan.checks().next().is_some() {
-                self.catch_up();
+        let is_again = self.running.remove(&id).is_some();
+        self.changes.follow();
+        if !is_again && !self.is_walk_awaited() {
+            // No call can have made these, but a job that one left running may have.
+            let meanwhile = self.changes.claim(|file| !self.running.values().any(|call| call.names(file)));
+            self.record_changes(if self.has_baseline { meanwhile } else { Vec::new() });
+        }
+        self.has_baseline |= reach.is_anywhere;
+        self.has_begun |= !plan.steps.is_empty();
+        let site = snapshot.rulebook.site();
+        let is_output = |file: &Path| {
+            let mut folders = file.ancestors().skip(1).take_while(|it| *it != site.places.project);
+            folders.any(|folder| site.regenerable.iter().any(|it| !it.beside.is_empty() && it.fits(folder)))
+        };
+        for file in plan.writes.iter().filter(|file| !is_output(file)) {
+            // What a shell writes inside the project is found by the walk, unless it is ignored.
+            if call.command.is_none() || !self.changes.is_walked(file) {
+                self.changes.count(file);
             }
-            let root = &snapshot.rulebook.site().places.project;
-            let is_output = |file: &Path| file.ancestors().take_while(|it| *it != root).any(ignores::is_output);
-            // What a shell writes inside the project is found by looking, unless it is ignored.
-            let is_unseen = |file: &Path| call.command.is_none() || !file.starts_with(root) || self.is_too_large();
-            let named: Vec<_> = plan.writes.iter().filter(|file| is_unseen(file) && !is_output(file)).collect();
-            self.tree.iter_mut().for_each(|tree| named.iter().for_each(|file| tree.watch(file)));
         }
         let command = plan.instrument(&marks);
-        let marks = command.is_some().then_some(marks);
-        self.running.insert(id, Running { plan, marks, start: SystemTime::now(), is_overlapped: false });
+        let (marks, start) = (command.is_some().then_some(marks), SystemTime::now());
+        self.running.insert(id, Running { plan, needs_walk: reach.is_anywhere, marks, start, is_overlapped: false });
         command
     }
 
     /// Forgets a call that began and did not run.
     pub fn abandon(&mut self, id: &str) {
         self.running.remove(id);
+        self.conclude_batch();
     }
 
     /// Notes that the gate refused `call`, so that the model is not sent back to a check that it may not run.
@@ -120,50 +136,73 @@ impl Tracker {
     }
 
     /// Notes how the call `id` ended, and what it changed.
-    pub fn finish(&mut self, id: &str, ending: &Ending) {
+    pub fn finish(&mut self, id: &str, ending: Ending) {
         let Some(call) = self.running.remove(id) else { return };
-        let steps = &call.plan.steps;
-        let mut changes = if steps.is_empty() { Vec::new() } else { self.look() };
+        if call.needs_walk {
+            self.ended.push((call, ending));
+            return self.conclude_batch();
+        }
+        self.changes.follow();
+        let changes = self.changes.claim(|file| call.names(file));
+        self.conclude_call(&call, &ending, changes);
+    }
+
+    fn is_walk_awaited(&self) -> bool {
+        self.running.values().any(|call| call.needs_walk)
+    }
+
+    /// Shares out what the walk after a batch found, once the last call that needs it has ended.
+    fn conclude_batch(&mut self) {
+        if self.ended.is_empty() || self.is_walk_awaited() {
+            return;
+        }
+        self.changes.follow();
+        let mut changes = self.changes.claim(|file| !self.running.values().any(|call| call.names(file)));
+        let calls = || self.ended.iter().map(|(call, _)| call);
         // Another branch's files are not the model's work. Under work of its own, they do outdate its checks.
-        if call.plan.only_switches && self.ledger.open.is_empty() && self.running.is_empty() {
+        if calls().all(|call| call.plan.only_switches) && self.ledger.open.is_empty() && self.running.is_empty() {
             changes.clear();
         }
-
-        // Each change belongs to the last step that could have made it. What only a check could have made is output.
-        let mut by_step = vec![Vec::new(); steps.len()];
-        let mut by_others = Vec::new();
+        let has_checked = calls().any(|call| call.plan.checks().next().is_some());
+        let mut shares = vec![Vec::new(); self.ended.len()];
+        let mut by_any = Vec::new();
         for change in changes {
-            let path = &change.path;
-            let rewrites =
-                |step: &Step| matches!(step, Step::Check(planned) if planned.check.fixes) && change.before.is_some();
-            let mut others = self.running.values().flat_map(|other| &other.plan.steps);
-            match steps.iter().rposition(|step| may_change(step, path) || rewrites(step)) {
-                Some(at) => by_step[at].push(change),
-                None if others.any(|step| may_change(step, path) || rewrites(step)) => by_others.push(change),
-                None if call.plan.checks().next().is_none() && !self.is_checking() => by_others.push(change),
-                None => {}
+            let mut makers = calls().enumerate().filter(|(_, call)| call.maker_of(&change).is_some());
+            match (makers.next(), makers.next()) {
+                (Some((at, _)), None) => shares[at].push(change),
+                (None, _) if has_checked => {}
+                _ => by_any.push(change),
+            }
+        }
+        self.record_changes(by_any);
+        for share in shares {
+            let (call, ending) = self.ended.remove(0);
+            self.conclude_call(&call, &ending, share);
+        }
+    }
+
+    /// Records the steps of `call` in order, each after the changes that it made.
+    fn conclude_call(&mut self, call: &Running, ending: &Ending, changes: Vec<Change>) {
+        let mut by_step = vec![Vec::new(); call.plan.steps.len()];
+        for change in changes {
+            if let Some(at) = call.maker_of(&change) {
+                by_step[at].push(change);
             }
         }
         let marks = call.marks.as_deref().map(read_marks).unwrap_or_default();
-        for (step, files) in steps.iter().zip(by_step) {
+        for (step, files) in call.plan.steps.iter().zip(by_step) {
             self.record_changes(files);
             if let Step::Check(planned) = step
-                && let Some(run) = self.conclude(planned, &call, &marks, ending)
+                && let Some(run) = self.conclude(planned, call, &marks, ending)
             {
                 self.record(Event::Checked(run));
             }
         }
-        self.record_changes(by_others);
-
         let is_unread = |file: &&PathBuf| self.ledger.open.get(*file).is_some_and(|open| !open.is_read_back);
         let files: Vec<PathBuf> = call.plan.shows.iter().filter(is_unread).cloned().collect();
         if ending.is_ok && !call.is_overlapped && !files.is_empty() {
             self.record(Event::ReadBack { files });
         }
-    }
-
-    fn is_checking(&self) -> bool {
-        self.running.values().any(|call| call.plan.checks().next().is_some())
     }
 
     fn conclude(
@@ -204,8 +243,9 @@ impl Tracker {
 
     /// Records what changed while no call ran, as by a job in the background.
     pub fn catch_up(&mut self) {
-        if self.has_baseline {
-            let changes = self.look();
+        if self.has_begun {
+            self.changes.look(self.has_baseline);
+            let changes = self.changes.claim(|_| true);
             self.record_changes(changes);
         }
     }
@@ -224,7 +264,8 @@ impl Tracker {
             self.record(Event::Settled { files });
         }
         self.running.clear();
-        self.has_baseline = false;
+        self.ended.clear();
+        (self.has_baseline, self.has_begun) = (false, false);
     }
 
     /// The commands that validate the open changes, or if they have none, the working directory.
@@ -236,26 +277,13 @@ impl Tracker {
         if all.is_empty() { projects.validations(&snapshot.rulebook.site().places.cwd) } else { all }
     }
 
-    fn look(&mut self) -> Vec<Change> {
-        self.looks += 1;
-        let tree = self.tree.get_or_insert_with(|| {
-            let book = &self.policy.current().rulebook;
-            Tree::new(
-                &book.site().places.project,
-                self.left_out.clone(),
-                &book.settings.texts("filePolicy.regenerable"),
-            )
-        });
-        tree.look()
-    }
-
     fn record_changes(&mut self, files: Vec<Change>) {
         if files.is_empty() {
             return;
         }
         let snapshot = self.policy.current();
         let projects = Projects::new(&snapshot);
-        for call in self.running.values_mut() {
+        for call in self.running.values_mut().chain(self.ended.iter_mut().map(|(call, _)| call)) {
             let is_checked = |file: &Path| call.plan.checks().any(|planned| projects.covers(&planned.check, file));
             let matters = |file: &PathBuf| call.plan.shows.contains(file) || (!is_prose(file) && is_checked(file));
             call.is_overlapped |= files.iter().any(|change| matters(&change.path));

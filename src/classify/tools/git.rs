@@ -2,7 +2,7 @@
 
 use super::files::writes_patched_files;
 use super::prelude::*;
-use crate::files::git::{current_branch, has_ref, work_tree};
+use crate::workspace::git::{current_branch, has_ref, work_tree};
 
 const DISCARDS: &str = "discards uncommitted changes";
 const REWRITES: &str = "rewrites the repository's whole history";

@@ -3,19 +3,20 @@
 mod environment;
 mod grants;
 mod outputs;
+mod search;
 mod stores;
-mod walk;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::{Policy, Secrets};
-use crate::files::{git, real_path, resolve_tool_path};
+use crate::files::{real_path, resolve_tool_path};
 use crate::process::protocol::Confinement;
+use crate::workspace::git::Repository;
 use grants::around;
 use outputs::Outputs;
-use walk::Found;
+use search::Found;
 
 /// Where PostgreSQL's clients look for a port's socket, which they prefer to the port itself.
 const POSTGRES_SOCKET_FOLDERS: &[&str] = &["/var/run/postgresql", "/tmp"];
@@ -53,12 +54,12 @@ impl Policy {
         };
 
         let (secrets, mut outputs) = (Secrets::new(&snapshot), Outputs::new(book));
-        let Found { mut hidden, configuration } = walk::project(&places.project, &secrets, &mut outputs)?;
+        let Found { mut hidden, configuration } = search::project(&places.project, &secrets, &mut outputs)?;
         hidden.extend(secrets.outside_project(agent_dir, &request.env));
         let allowed = paths("confinement.readable", &request.readable);
         hidden = hidden.iter().map(|path| real_path(path)).collect();
         hidden.retain(|path| !allowed.iter().any(|allowed| path.starts_with(allowed)));
-        hidden.extend(walk::other_names(&places.project, &hidden)?);
+        hidden.extend(search::other_names(&places.project, &hidden)?);
         // Terminals and disks. The keeper grants the harmless devices one by one.
         let with_devices = [&hidden[..], &["/dev".into()]].concat();
         let mut readable = around(Path::new("/"), &with_devices, &|path| secrets.names(path) && path.is_file());
@@ -67,7 +68,7 @@ impl Policy {
             readable.extend(around(&places.project, &hidden, &|_| false));
         }
 
-        let configuration = [git::git_dir(&places.project), places.project.join(".git"), agent_dir.clone()]
+        let configuration = [Repository::at(&places.project).own, places.project.join(".git"), agent_dir.clone()]
             .into_iter()
             .chain(configuration)
             .chain([&places.project, &places.cwd, &places.home].map(|folder| folder.join(".pi")))

@@ -1,13 +1,12 @@
 //! Which of a project's folders are build output, and so may be written.
 
-use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::walk::is_dependency;
-use crate::classify::Regenerable;
-use crate::files::{git, wildcard};
+use super::search::is_dependency;
+use crate::files::wildcard;
 use crate::policy::{Profile, Rulebook};
+use crate::workspace::{Regenerable, git};
 
 /// What Node's test tools make for themselves. They cannot, in a folder that is read-only.
 const NODE_CACHES: &[&str] =
@@ -20,14 +19,12 @@ pub struct Outputs<'a> {
     markers: Vec<(&'static str, &'static Profile)>,
     existing: Vec<PathBuf>,
     packages: Vec<(PathBuf, &'static Profile)>,
-    /// By work tree.
-    indexes: HashMap<PathBuf, git::Index>,
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(book: &'a Rulebook) -> Self {
         let markers = Profile::all().iter().flat_map(|it| it.detect_when.iter().map(move |name| (name.as_str(), it)));
-        Self { book, markers: markers.collect(), existing: Vec::new(), packages: Vec::new(), indexes: HashMap::new() }
+        Self { book, markers: markers.collect(), existing: Vec::new(), packages: Vec::new() }
     }
 
     /// Takes note of `file` if it marks a package.
@@ -90,11 +87,9 @@ impl<'a> Outputs<'a> {
     }
 
     /// Whatever its name, a folder is source if git tracks anything in it. In the home, caches are shared.
-    fn is_no_source(&mut self, folder: &Path) -> bool {
+    fn is_no_source(&self, folder: &Path) -> bool {
         let places = &self.book.site.places;
-        let is_tracked = |tree: &Path| {
-            tree == folder || self.indexes.entry(tree.to_owned()).or_insert_with(|| git::Index::of(tree)).holds(folder)
-        };
+        let is_tracked = |tree: &Path| tree == folder || git::Index::of(tree).holds(folder);
         !places.home.starts_with(&places.project) && !git::work_tree(folder).is_some_and(is_tracked)
     }
 }

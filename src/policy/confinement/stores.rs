@@ -2,50 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::walk::walk;
+use super::search::search;
 use crate::files::real_path;
 use crate::policy::Secrets;
+use crate::policy::sensitive::STORES;
 
-/// The usual credential stores, from the home.
-const STORES: &[&str] = &[
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".oci",
-    ".password-store",
-    ".vault-token",
-    ".my.cnf",
-    ".bash_history",
-    ".zsh_history",
-    ".psql_history",
-    ".local/share/fish/fish_history",
-    ".docker/config.json",
-    ".config/gh/hosts.yml",
-    ".mozilla",
-    ".claude.json",
-    ".claude/.credentials.json",
-    ".codex/auth.json",
-    ".gemini/oauth_creds.json",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".gem/credentials",
-    ".composer/auth.json",
-    ".terraform.d/credentials.tfrc.json",
-    ".cache/huggingface/token",
-    ".config/composer/auth.json",
-    ".config/containers/auth.json",
-    ".config/git/credentials",
-    ".config/gcloud",
-    ".config/github-copilot",
-    ".config/glab-cli",
-    ".config/op",
-    ".config/rclone",
-    ".config/google-chrome",
-    ".config/chromium",
-    ".local/share/keyrings",
-];
 /// Variables that move one of the home's folders, and the stores in it.
 const MOVED_BY: &[(&str, &str)] = &[
     ("XDG_CONFIG_HOME", ".config"),
@@ -115,7 +76,7 @@ impl Secrets<'_> {
             let depth = if rest.contains("**") || rest.ends_with('/') { usize::MAX } else { parts.len() - plain };
             let mut matches = Vec::new();
             let walked = (plain < parts.len() && parts[plain..] != ["**"]).then(|| {
-                walk(&base, |path, kind, _| {
+                search(&base, |path, kind| {
                     matches.extend((!kind.is_dir() && self.names(path)).then(|| path.to_owned()));
                     path.components().count() - base.components().count() < depth
                 })

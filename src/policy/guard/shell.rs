@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::Breach;
 use crate::budget::Budget;
 use crate::classify::{self, Finding, Site, program_name};
-use crate::files::{Spot, git};
+use crate::files::Spot;
 use crate::policy::ruling::shorten;
 use crate::policy::{Call, Secrets};
 use crate::shell::Dialect;
+use crate::workspace::git;
 
 /// Programs that search the working directory when they are given no file.
 const SEARCHERS: &[&str] = &["rg", "ag", "ack", "rgrep", "ugrep"];
@@ -127,7 +128,7 @@ impl Search<'_> {
         let sees_untracked = arguments.iter().any(|word| word.starts_with("--no-ind") || word.starts_with("--untr"));
         self.secrets
             .under(tree)
-            .is_none_or(|found| found.into_iter().any(|file| sees_untracked || git::tracks(tree, &Spot::exact(file))))
+            .is_none_or(|found| found.into_iter().any(|file| sees_untracked || git::Index::of(tree).holds(&file)))
     }
 }
 

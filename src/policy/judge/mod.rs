@@ -96,10 +96,15 @@ impl Judge<'_> {
     }
 
     fn over_budget(&mut self, rule: &Rule) {
-        self.decide(&Ground { action: Action::Ask, ..rule.ground.clone() }, |judge, blank| Decision {
-            what: format!("`{}` could not be checked against a commandRegex within its budget.", judge.call.summary()),
-            advice: "Split the command, or ask the user to simplify the pattern.",
-            ..blank
+        self.decide(&Ground { action: rule.ground.action.max(Action::Ask), ..rule.ground.clone() }, |judge, blank| {
+            Decision {
+                what: format!(
+                    "`{}` could not be checked against a commandRegex within its budget.",
+                    judge.call.summary()
+                ),
+                advice: "Split the command, or ask the user to simplify the pattern.",
+                ..blank
+            }
         });
     }
 }

@@ -1,7 +1,7 @@
 //! Calls of `bash` and `powershell`.
 
 use super::{Judge, PROTECTED_ADVICE, by_rule};
-use crate::budget::MAX_COMMAND_BYTES;
+use crate::budget::{Limit, MAX_COMMAND_BYTES};
 use crate::classify::{self, Access, Analysis, Category, Finding, Identity, Touch};
 use crate::policy::rule::Rule;
 use crate::policy::ruling::{Judged, shorten};
@@ -35,6 +35,7 @@ impl<'a> Judge<'a> {
             None => Analysis { findings: Vec::new(), unreadable: vec![(0..0, "has no command in it")] },
         };
         let candidates = self.candidates(text);
+        let limit = self.budget.exceeded();
         let mut allowing: Vec<Option<&Rule>> = Vec::with_capacity(analysis.findings.len());
         for (index, finding) in analysis.findings.iter().enumerate() {
             let inherited = finding.command.script_owner.and_then(|owner| allowing[owner]);
@@ -44,8 +45,11 @@ impl<'a> Judge<'a> {
                 inherited,
             ));
         }
-        for (span, why) in &analysis.unreadable {
+        for (span, why) in analysis.unreadable.iter().filter(|(_, why)| Some(*why) != limit.map(Limit::why)) {
             self.unreadable(text, span, why, &analysis.findings, &allowing, &candidates);
+        }
+        if let Some(limit) = self.budget.exceeded() {
+            self.unjudged(text, limit, &candidates);
         }
         for (rule, matched) in candidates {
             let is_about_call = if rule.regex.is_some() {
@@ -77,6 +81,26 @@ impl<'a> Judge<'a> {
         candidates
     }
 
+    /// What was not judged might be anything, so it gets the strictest action that any command could, and asks at least.
+    fn unjudged(&mut self, text: &str, limit: Limit, candidates: &[Candidate<'a>]) {
+        self.ruling.opaque = true;
+        self.ruling.categories.add(Category::Unknown);
+        let book = self.book;
+        let in_force = |rule: &&Rule| self.fits_project(rule, &book.site.places.cwd);
+        let rules = candidates.iter().map(|(rule, _)| *rule).filter(in_force).map(|rule| &rule.ground);
+        let settings =
+            Category::ALL.iter().map(|it| book.category(*it)).chain([&book.read_secret, &book.change_protected]);
+        let block = settings.chain(rules).find(|ground| ground.action == Action::Block);
+        let own = Ground { action: book.opaque.action.max(Action::Ask), ..book.opaque.clone() };
+        self.decide(block.unwrap_or(&own), |judge, blank| Decision {
+            span: Some(0..text.len()),
+            what: format!("`{}` {}, so it may do anything.", shorten(text), limit.why()),
+            advice: OPAQUE_ADVICE,
+            identity: judge.exact_identity(),
+            ..blank
+        });
+    }
+
     fn unreadable(
         &mut self,
         text: &str,
@@ -104,9 +128,7 @@ impl<'a> Judge<'a> {
         };
         if let Some((rule, _)) = candidates.iter().find(allows_all) {
             self.ruling.allowed_by = Some(rule.ground.clone());
-        } else if self.ruling.decisions.len() < MAX_DECISIONS
-            && (self.budget.exceeded().is_some() || !has_allowed_owner())
-        {
+        } else if self.ruling.decisions.len() < MAX_DECISIONS && !has_allowed_owner() {
             let part = text.get(span.clone()).filter(|part| part.trim().len() > 8).unwrap_or(text);
             self.decide(&self.book.opaque, |judge, blank| Decision {
                 span: Some(span.clone()),

@@ -1,15 +1,16 @@
-//! The walk through a project that finds its secrets and its output folders.
+//! Searching a project for its secrets and its output folders.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{DirEntry, FileType};
-use std::os::unix::fs::{DirEntryExt, MetadataExt};
+use std::fs::FileType;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
 use super::outputs::Outputs;
 use crate::policy::Secrets;
+use crate::workspace::walk::each_entry;
 
 const MAX_ENTRIES: usize = 1_000_000;
 /// Other people's code, and git's own files: neither searched nor writable.
@@ -20,29 +21,10 @@ pub fn is_dependency(name: &OsStr) -> bool {
     DEPENDENCIES.iter().any(|dependency| name == *dependency)
 }
 
-/// Shows `visit` each entry below `top`, and enters the folders for which it gives true. Links are not followed.
-/// Gives the folders that could not be listed.
-pub fn walk(top: &Path, mut visit: impl FnMut(&Path, FileType, &DirEntry) -> bool) -> Result<Vec<PathBuf>> {
-    let (mut pending, mut unlisted, mut count) = (vec![top.to_owned()], Vec::new(), 0);
-    while let Some(folder) = pending.pop() {
-        let Ok(entries) = folder.read_dir() else {
-            unlisted.push(folder);
-            continue;
-        };
-        for entry in entries.flatten() {
-            count += 1;
-            ensure!(
-                count <= MAX_ENTRIES,
-                "{} has over {MAX_ENTRIES} files, too many to search for secrets",
-                top.display()
-            );
-            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
-            if visit(&path, kind, &entry) && kind.is_dir() {
-                pending.push(path);
-            }
-        }
-    }
-    Ok(unlisted)
+/// Shows `visit` each entry below `top`. Gives the folders that could not be listed.
+pub fn search(top: &Path, visit: impl FnMut(&Path, FileType) -> bool) -> Result<Vec<PathBuf>> {
+    each_entry(top, MAX_ENTRIES, visit)
+        .with_context(|| format!("{} has over {MAX_ENTRIES} files, too many to search for secrets", top.display()))
 }
 
 /// What in a project stays closed.
@@ -56,7 +38,7 @@ pub struct Found {
 /// Searches the project at `top`, and shows `outputs` what it passes.
 pub fn project(top: &Path, secrets: &Secrets, outputs: &mut Outputs) -> Result<Found> {
     let (mut hidden, mut configuration) = (Vec::new(), Vec::new());
-    let unlisted = walk(top, |path, kind, _| {
+    let unlisted = search(top, |path, kind| {
         if [b"/.git".as_slice(), b"/.pi"].iter().any(|name| path.as_os_str().as_encoded_bytes().ends_with(name)) {
             configuration.push(path.to_owned());
         }
@@ -80,8 +62,9 @@ pub fn other_names(top: &Path, secrets: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let linked: HashSet<u64> = files.filter(|file| file.is_file() && file.nlink() > 1).map(|file| file.ino()).collect();
     let mut found = Vec::new();
     if !linked.is_empty() {
-        walk(top, |path, kind, entry| {
-            found.extend((kind.is_file() && linked.contains(&entry.ino())).then(|| path.to_owned()));
+        search(top, |path, kind| {
+            let is_linked = || path.symlink_metadata().is_ok_and(|file| linked.contains(&file.ino()));
+            found.extend((kind.is_file() && is_linked()).then(|| path.to_owned()));
             true
         })?;
     }

@@ -1,0 +1,68 @@
+//! The workspace's changes as the ledger wants them: source and named files, by content.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::ledger::Change;
+use crate::workspace::{Node, Reach, Snapshot, Workspace};
+
+/// The changes that have been seen and not yet put down to anything.
+pub struct Changes {
+    workspace: Arc<Workspace>,
+    seen: Snapshot,
+    /// The files that count even though they are ignored or lie outside.
+    named: HashSet<PathBuf>,
+    unclaimed: BTreeMap<PathBuf, Change>,
+}
+
+impl Changes {
+    pub fn new(workspace: Arc<Workspace>) -> Self {
+        Self { seen: workspace.latest(), workspace, named: HashSet::new(), unclaimed: BTreeMap::new() }
+    }
+
+    /// Whether a walk covers `file`, unless it is ignored.
+    pub fn is_walked(&self, file: &Path) -> bool {
+        self.seen.has_tree() && file.starts_with(self.workspace.root())
+    }
+
+    pub fn count(&mut self, file: &Path) {
+        self.named.insert(file.to_owned());
+    }
+
+    /// Has the workspace look now: at the named files, and with `is_anywhere` at all.
+    pub fn look(&mut self, is_anywhere: bool) {
+        let latest = self.workspace.latest();
+        let is_watched = |file: &&PathBuf| latest.is_named(file);
+        self.workspace.look(&Reach { is_anywhere, named: self.named.iter().filter(is_watched).cloned().collect() });
+        self.follow();
+    }
+
+    /// Takes in what the workspace has seen since this was last called.
+    pub fn follow(&mut self) {
+        let latest = self.workspace.latest();
+        let changes = latest.since(&std::mem::replace(&mut self.seen, latest.clone()));
+        for change in changes.into_iter().filter(|it| it.is_source || self.named.contains(&it.path)) {
+            let before = self.unclaimed.remove(&change.path).map_or_else(|| digest(change.before), |it| it.before);
+            let (path, after) = (change.path, digest(change.after));
+            if before != after {
+                self.unclaimed.insert(path.clone(), Change { path, before, after });
+            }
+        }
+    }
+
+    /// Removes and gives those at the paths that are `wanted`.
+    pub fn claim(&mut self, wanted: impl Fn(&Path) -> bool) -> Vec<Change> {
+        self.unclaimed.extract_if(.., |path, _| wanted(path)).map(|(_, change)| change).collect()
+    }
+}
+
+/// Digests are stored, so each is made of what never changes: git's id of the content, or else the file's own stamp.
+fn digest(node: Option<Node>) -> Option<String> {
+    let node = node.filter(Node::has_content)?;
+    let mark = if node.mode & 0o100 == 0 { "" } else { "x" };
+    Some(match node.id {
+        Some(id) => format!("{}{mark}", id.to_hex_with_len(16)),
+        None => format!("{:x}-{:x}", node.size, node.changed),
+    })
+}
