@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readObject } from "./find.js";
@@ -17,8 +18,9 @@ export function clearAbandonedLock(stateFolder: string, pids: number[]): void {
 	const stats = readObject(statsFile);
 	if (!pids.includes(pid) && (stats.syncing || isAlive(pid))) return;
 	if (stats.syncing) {
-		const draft = `${statsFile}.${process.pid}.tmp`;
-		writeFileSync(draft, JSON.stringify({ ...stats, syncing: false }, null, 2));
+		// A repository may have left a link at any name that can be foreseen.
+		const draft = `${statsFile}.${randomUUID()}.tmp`;
+		writeFileSync(draft, JSON.stringify({ ...stats, syncing: false }, null, 2), { flag: "wx" });
 		renameSync(draft, statsFile);
 	}
 	rmSync(lockFile, { force: true });

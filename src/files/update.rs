@@ -17,18 +17,22 @@ pub fn update_text(path: &Path, max_bytes: u64, change: impl FnOnce(Option<Strin
         let folder = path.parent().context("it has no folder")?;
         fs::create_dir_all(folder)?;
         // The file itself is replaced, so it cannot hold the lock. Its folder can, except on Windows.
-        let lock = if cfg!(unix) { File::open(folder) } else { File::create(path.with_added_extension("lock")) }?;
+        let lock = match cfg!(unix) {
+            true => File::open(folder),
+            false => File::options().write(true).create(true).truncate(false).open(path.with_added_extension("lock")),
+        }?;
         lock.lock()?;
         let text = change(read_text(&path, max_bytes)?)?;
         anyhow::ensure!(text.len() as u64 <= max_bytes, "it would grow past {max_bytes} bytes");
-        let draft = path.with_added_extension("new");
-        let mut file = File::create(&draft)?;
+        // A repository may have left a link at any name that can be foreseen.
+        let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
         if let Ok(metadata) = path.metadata() {
-            file.set_permissions(metadata.permissions())?;
+            draft.as_file().set_permissions(metadata.permissions())?;
         }
-        file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        Ok(fs::rename(draft, path)?)
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(&path).map_err(|failure| failure.error)?;
+        Ok(())
     };
     update().with_context(|| format!("Cannot update {}", path.display()))
 }
