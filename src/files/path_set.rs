@@ -52,6 +52,7 @@ impl PathSet {
             let is_absolute = glob.starts_with('/') || matches!(anchor, Some(Anchor::Drive(_)));
             let anchored = match glob.strip_prefix("~/") {
                 Some(rest) => under(home, rest),
+                None if glob == "~" => under(home, "").trim_end_matches('/').to_owned(),
                 None if is_absolute || glob.starts_with("**/") => glob.clone(),
                 None if glob.trim_end_matches('/').contains('/') => under(folder, glob.trim_start_matches("./")),
                 None => format!("**/{glob}"),

@@ -27,6 +27,7 @@ mod schema;
 mod secrets;
 mod settings;
 mod snapshot;
+mod variables;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -52,7 +52,7 @@ impl Snapshot {
 
         let mut documents = Vec::new();
         for layer in &setup.layers {
-            documents.extend(Document::read(layer).unwrap_or_else(|error| {
+            documents.extend(Document::read(layer, &setup.places.home).unwrap_or_else(|error| {
                 errors.push(format!("{error:#}"));
                 None
             }));
