@@ -24,6 +24,35 @@ const permission = (permissionDecision, permissionDecisionReason) => ({
 });
 
 describe("Trail's hooks", { concurrency: 2 }, () => {
+	test("no process is started for a hook that the installed release lacks", async () => {
+		const project = withStandIn({ name: "graft", version: "0.12.0" });
+		const file = "~/npm/lib/node_modules/@nanonets/graft/dist/claude/hooks.js";
+		project.write(
+			file,
+			project.read(file).replace(/\["pre-bash".*\]|, "post-bash-fail": "\w+"/g, (it) => (it[0] === "[" ? "[]" : "")),
+		);
+		const script = [[bash("echo 1"), bash("exit 3")], read(TAX), edit(TAX, "total", "sum")];
+		await runPi(project, { env: project.env, script });
+		const events = project.log().flatMap(({ event }) => event ?? []);
+		assert.ok(events.includes("session-start") && events.includes("stop"));
+		assert.deepEqual(
+			events.filter((event) => /^pre-|fail|end/.test(event)),
+			[],
+		);
+	});
+
+	test("a release whose hooks are kept elsewhere still has its guards", async () => {
+		const project = withHooks({ "pre-bash": [{ reply: permission("deny", "Not that.") }] });
+		const dist = "~/npm/lib/node_modules/@trailhq/trail-code/dist";
+		project.write(
+			`${dist}/chunks/hooks.js`,
+			project.read(`${dist}/claude/hooks.js`).replace("./format", "../claude/format"),
+		);
+		project.write(`${dist}/claude/hooks.js`, 'export { main } from "../chunks/hooks.js";');
+		const { toolResults } = await runPi(project, { env: project.env, script: [bash("echo 1")] });
+		assert.match(toolResults[0].text, /Not that/);
+	});
+
 	test("every hook gets piped JSON in Trail's names, with no claim to be another host", async (t) => {
 		const project = withStandIn();
 		const script = [

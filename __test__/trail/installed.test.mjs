@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { hooksOf } from "../../dist/extension/trail/events.js";
 import { findTrail } from "../../dist/extension/trail/find.js";
 import { runPi } from "../support/pi.mjs";
 import { rpcPi } from "../support/rpc.mjs";
@@ -80,6 +81,14 @@ describe(install ? `${install.name} ${install.version}` : "an installed Trail", 
 			["graft", ".trail/cache"].filter((folder) => project.exists(`${folder}/.cache/.sync.lock`)),
 			[],
 		);
+	});
+
+	test("its hooks are the ones that its release is known to have", async () => {
+		const hooks = await hooksOf(install);
+		if (install.version === "0.12.0")
+			assert.deepEqual(hooks, ["session-start", "prompt", "post-edit", "tool-savings", "stop"]);
+		else if (install.name === "trail") assert.ok(hooks.includes("pre-bash") && hooks.includes("pre-edit"));
+		else assert.ok(hooks.includes("stop"));
 	});
 
 	test("a restricted mode leaves a stale project as it is", async (t) => {

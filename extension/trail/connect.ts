@@ -2,6 +2,7 @@ import type { ExtensionContext, InputEvent, InputEventResult } from "@earendil-w
 import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { Calls } from "./calls.js";
+import { hooksOf } from "./events.js";
 import type { Install } from "./find.js";
 import { canFold, countRuns } from "./folding.js";
 import { Footer } from "./footer.js";
@@ -34,7 +35,11 @@ export async function connect(
 	const trail = new Trail(session, ctx, install);
 	const indexer = new Indexer(trail);
 	// A hook writes its state into the project, where only indexing makes git ignore it.
-	const hooks = new Hooks(trail, () => trail.repository.hasGraph || indexer.running !== undefined);
+	const hooks = new Hooks(
+		trail,
+		await hooksOf(install),
+		() => trail.repository.hasGraph || indexer.running !== undefined,
+	);
 	const calls = new Calls(trail, hooks);
 	const turns = new Turns({ trail, hooks, indexer, edits: calls.edits, autoIndex }, source);
 	const footer = new Footer(trail, indexer);

@@ -21,14 +21,17 @@ export function sessionIdOf(ctx: ExtensionContext): string {
 /** Trail's hooks, each in a supervised process of its own. */
 export class Hooks {
 	readonly #trail: Trail;
+	readonly #events: HookEvent[];
 	readonly #isIndexed: () => boolean;
 	#standby: Worker | undefined;
 	#restart: NodeJS.Timeout | undefined;
 	#wantsStandby = false;
 	#hasRun = false;
 
-	constructor(trail: Trail, isIndexed: () => boolean) {
+	/** `events` are the hooks that this Trail has. */
+	constructor(trail: Trail, events: HookEvent[], isIndexed: () => boolean) {
 		this.#trail = trail;
+		this.#events = events;
 		this.#isIndexed = isIndexed;
 	}
 
@@ -39,7 +42,7 @@ export class Hooks {
 
 	/** A crash, a timeout or an invalid reply is no answer. */
 	async run(event: HookEvent, fields: object, signal?: AbortSignal): Promise<Reply> {
-		if (!this.areOn) return {};
+		if (!this.areOn || !this.#events.includes(event)) return {};
 		const trail = this.#trail;
 		this.#hasRun = true;
 		const reply = await trail.attempt("hooks", async () => {
@@ -76,7 +79,7 @@ export class Hooks {
 
 	/** Runs `session-end`, which has nothing to say, and outlasts the other workers. */
 	async sayGoodbye(): Promise<void> {
-		if (!this.#hasRun || !this.#trail.mayWrite) return;
+		if (!this.#hasRun || !this.#trail.mayWrite || !this.#events.includes("session-end")) return;
 		const worker = new Worker(this.#trail, AbortSignal.timeout(GOODBYE_LIMIT_MS));
 		await worker.ask("session-end", this.#payload({})).catch(() => {});
 		worker.end();

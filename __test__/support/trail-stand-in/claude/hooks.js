@@ -6,6 +6,8 @@ import { ask } from "../graph.js";
 import { hold, log, patch, readJson, script, stateFile, wiringFile, writeJson } from "../state.js";
 import { formatBlastRadius, relevantRetrieval } from "./format.js";
 
+const EVENTS = ["session-start", "prompt", "post-edit", "tool-savings", "stop"];
+const LATER_EVENTS = ["pre-bash", "pre-edit", "post-bash-fail", "session-end"];
 const NAMES = { "session-start": "SessionStart", prompt: "UserPromptSubmit", "post-bash-fail": "PostToolUseFailure" };
 
 // The real module takes a while to load.
@@ -17,6 +19,7 @@ export async function main(event) {
 	const input = JSON.parse(text);
 	const root = process.env.CLAUDE_PROJECT_DIR;
 	log({ event, input, root, brand: process.env.TRAIL_INVOKED_AS });
+	if (![...EVENTS, ...LATER_EVENTS].includes(event)) return;
 	await hold(event);
 	const step = script().hooks?.[event]?.find(({ when = "" }) => text.includes(when)) ?? {};
 	if (step.delayMs) await setTimeout(step.delayMs);
