@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { PACKAGE_REFERENCE_REGISTRY_KEY_V1 as KEY } from "pi-belay/contracts/v1";
 import {
@@ -10,7 +10,8 @@ import {
 	unregisterPackageReferenceOwnerV1 as unregister,
 } from "pi-belay/runtime/v1";
 import { read } from "../../dist/extension/references/reader.js";
-import { runPi } from "../support/pi.mjs";
+import { MANIFEST } from "../support/install.mjs";
+import { PI, prepare, runPi } from "../support/pi.mjs";
 import { rpcPi } from "../support/rpc.mjs";
 import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
 
@@ -112,18 +113,26 @@ for (const order of ["before", "after"]) {
 	});
 }
 
-test("the owner package in the docs works as it is printed", async () => {
+test("following the docs to the letter gives a Pi that reads the package", async () => {
 	const page = readFileSync(join(ROOT, "docs/references.md"), "utf8");
-	const block = (language) => page.split(`\`\`\`${language}\n`)[1].split("```")[0];
-	const project = scratch({
-		"~/guides/package.json": block("json"),
-		"~/guides/index.js": block("js"),
-		"~/guides/references/review/policy.md": "Review twice.\n",
-	});
-	mkdirSync(project.path("~/guides/node_modules"));
-	symlinkSync(ROOT, project.path("~/guides/node_modules/pi-belay"));
-	const run = await runPi(project, { extensions: [ROOT, project.path("~/guides")], script: [call("policy.md")] });
-	assert.equal(run.toolResults[0].text, PUBLISHED);
+	const steps = page.split("## Writing an owner package")[1].split("\n## ")[0];
+	const project = scratch();
+	// A built Belay with no sources, so that npm neither builds nor touches the checkout.
+	const belay = project.path("~/pi-belay");
+	for (const name of ["package.json", ...MANIFEST.files])
+		cpSync(join(ROOT, name), join(belay, name), { recursive: true });
+	const script = [...steps.matchAll(/(?:`([\w.]+)`:\n\n)?```(\w+)\n([\s\S]*?)```/g)].map(([, file, language, code]) =>
+		language === "sh" ? code.replaceAll("/path/to/pi-belay", belay) : `cat > ${file} <<'END'\n${code}END\n`,
+	);
+	const { model, env } = await prepare(project, {});
+	model.close();
+	const PATH = [dirname(PI), env.PATH].join(delimiter);
+	const offline = { npm_config_offline: "true", npm_config_audit: "false" };
+	execFileSync("sh", ["-ec", script.join("")], { cwd: project.home, env: { ...env, PATH, ...offline }, stdio: "pipe" });
+
+	const { packages } = JSON.parse(project.read("~/.pi/agent/settings.json"));
+	const run = await runPi(project, { extensions: [], settings: { packages }, script: [call("policy.md")] });
+	assert.deepEqual([run.stderr, run.toolResults[0].text], ["", PUBLISHED]);
 	assert.ok(page.includes(PUBLISHED));
 });
 

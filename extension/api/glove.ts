@@ -1,4 +1,5 @@
 import { type GloveChannel as NativeChannel, type GloveSettings as NativeSettings, openGlove } from "#native";
+import { type Known, warnOfUnknown } from "./options.js";
 
 const MAX_TIMEOUT_MS = 5000;
 
@@ -15,6 +16,14 @@ export interface GloveSettings {
 	/** `GLOVE_GUEST_CHANNEL_OWNER_UID`. */
 	gloveGuestChannelOwnerUid?: number | string | undefined;
 }
+
+export const GLOVE_SETTINGS: Known<GloveSettings> = {
+	gloveLocalServiceFdsV1: true,
+	gloveGuestChannelServiceAlias: true,
+	gloveGuestChannelEndpoint: true,
+	gloveGuestChannelRoot: true,
+	gloveGuestChannelOwnerUid: true,
+};
 
 /** A validated status, under the names that it has on the wire. */
 export interface WalletStatus {
@@ -37,6 +46,12 @@ export interface GloveChannel {
  * It writes nothing. Mixed, partial or invalid settings throw an error that names the variables.
  */
 export function openGloveChannel(settings: GloveSettings = fromEnvironment()): GloveChannel | undefined {
+	warnOfUnknown("openGloveChannel", settings, GLOVE_SETTINGS);
+	return channelOf(settings);
+}
+
+/** The same, for options that hold more than Glove's. */
+export function channelOf(settings: GloveSettings): GloveChannel | undefined {
 	const channel = openGlove(toNative(settings));
 	return channel ? wrap(channel) : undefined;
 }
@@ -64,7 +79,9 @@ function toNative(settings: GloveSettings): NativeSettings {
 function wrap(channel: NativeChannel): GloveChannel {
 	let calls = 0;
 	return {
-		async status({ signal, timeoutMs = MAX_TIMEOUT_MS } = {}) {
+		async status(options = {}) {
+			warnOfUnknown("status", options, { signal: true, timeoutMs: true });
+			const { signal, timeoutMs = MAX_TIMEOUT_MS } = options;
 			if (!(Number.isInteger(timeoutMs) && timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS)) {
 				throw new RangeError(`timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}.`);
 			}

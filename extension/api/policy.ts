@@ -1,5 +1,6 @@
 import * as native from "#native";
 import { ruleOn } from "../host/call.js";
+import { type Known, warnOfUnknown } from "./options.js";
 
 /** What kind of thing a command does. */
 export type Category = "safeRead" | "build" | "install" | "destructive" | "deploy" | "database" | "network" | "unknown";
@@ -38,16 +39,19 @@ export interface PolicyOptions {
 	trusted?: boolean;
 }
 
+const OPTIONS: Known<PolicyOptions> = { cwd: true, home: true, policyFile: true, trusted: true };
+
 /** The policy for one working directory. An edit to one of its files applies from the next call. */
 export interface Policy {
 	/** Judges a call without running it. */
 	evaluate(call: ToolCall): Promise<Verdict>;
-	/** What is wrong with the policy's files: those that were refused, and unknown keys. */
+	/** What is wrong with the policy's files: those that were refused, unknown keys, and values that were changed. */
 	notices(): Promise<string[]>;
 }
 
 /** Reads every layer of the policy. A broken file does not reject: see {@link Policy.notices}. */
 export async function loadPolicy(options: PolicyOptions = {}): Promise<Policy> {
+	warnOfUnknown("loadPolicy", options, OPTIONS);
 	const { cwd = process.cwd(), home, policyFile, trusted } = options;
 	const policy = await native.loadPolicy({ cwd, home, policyFile, trusted });
 	return {

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { supervisionLevel as levelHere, loadPolicy, type Policy } from "#native";
 import { type Allowances, planConfinement } from "../host/confinement.js";
 import { type RunOptions as PlainOptions, type RunResult, runToEnd } from "../host/run.js";
+import { type Known, warnOfUnknown } from "./options.js";
 
 export type { RunResult };
 
@@ -12,6 +13,20 @@ export interface RunOptions extends PlainOptions {
 	 */
 	confine?: boolean | Allowances;
 }
+
+const OPTIONS: Known<RunOptions> = {
+	program: true,
+	args: true,
+	cwd: true,
+	env: true,
+	stdin: true,
+	timeoutMs: true,
+	graceMs: true,
+	maxOutputBytes: true,
+	signal: true,
+	confine: true,
+};
+const ALLOWANCES: Known<Allowances> = { writable: true, readable: true, variables: true, ports: true };
 
 /** A policy follows its files, so one serves every run in the same place. */
 let latest: { key: string; policy: Promise<Policy> } | undefined;
@@ -29,8 +44,11 @@ export const supervisionLevel = levelHere() as "subreaper" | "group" | "job";
  * Any exit code resolves, and so does a timeout. It rejects if the program cannot start, and with the signal's reason
  * once a cancelled tree has ended.
  */
-export async function run({ confine, ...options }: RunOptions): Promise<RunResult> {
+export async function run(given: RunOptions): Promise<RunResult> {
+	warnOfUnknown("run", given, OPTIONS);
+	const { confine, ...options } = given;
 	if (!confine) return runToEnd(options);
+	if (typeof confine === "object") warnOfUnknown("run's confine", confine, ALLOWANCES);
 	const cwd = resolve(options.cwd ?? ".");
 	const { HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR } = process.env;
 	const key = JSON.stringify([cwd, HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR]);

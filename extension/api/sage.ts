@@ -3,7 +3,7 @@ import { loadPolicy, type Policy } from "#native";
 import { Processes } from "../host/processes.js";
 import { messageOf, printable, textOf } from "../host/text.js";
 import { Bridge } from "../sage/bridge.js";
-import { brief, guardrails } from "../sage/briefing.js";
+import { brief, sectionOf } from "../sage/briefing.js";
 import { CAPTURE_NOTICE, Capture } from "../sage/capture.js";
 import { SageCli } from "../sage/cli.js";
 import { locate } from "../sage/locate.js";
@@ -12,7 +12,8 @@ import { NO_SCANNER, refuseShellUse, scanCall, scanResult, unidentified } from "
 import { readSettings, type SageSettings } from "../sage/settings.js";
 import type { ToolDefinition, ToolResult } from "../sage/tool.js";
 import { walletTool } from "../sage/wallet.js";
-import { type GloveSettings, openGloveChannel } from "./glove.js";
+import { channelOf, GLOVE_SETTINGS, type GloveSettings } from "./glove.js";
+import { type Known, warnOfUnknown } from "./options.js";
 
 export type { McpBridge, McpResult, McpTool } from "../sage/mcp-tools.js";
 export type { ToolDefinition };
@@ -42,6 +43,20 @@ export interface SageP2Config extends GloveSettings {
 	enableProvision?: boolean;
 }
 
+const OPTIONS: Known<SageP2Config> = {
+	...GLOVE_SETTINGS,
+	sageBin: true,
+	sageProfile: true,
+	source: true,
+	enableRlmFeedback: true,
+	enableSecurityHooks: true,
+	cwd: true,
+	onNotice: true,
+	suggestLimit: true,
+	suggestDebounceMs: true,
+	enableProvision: true,
+};
+
 /** Any of Pi's tools, or a host's own. */
 export interface WrappableTool {
 	name: string;
@@ -63,6 +78,7 @@ export interface SageSessionConfig {
 
 /** Sage and Glove for a host that does not load extensions. Without Sage it says so once, and offers what is left. */
 export async function createSageSessionConfig(config: SageP2Config = {}): Promise<SageSessionConfig> {
+	warnOfUnknown("createSageSessionConfig", config, OPTIONS);
 	const tell = onceEach(config.onNotice ?? ((message) => process.stderr.write(`belay: ${printable(message)}\n`)));
 	// First of all, so that no process inherits the descriptor.
 	const wallet = walletTools(config, tell);
@@ -88,7 +104,7 @@ export async function createSageSessionConfig(config: SageP2Config = {}): Promis
 	const bridge = new Bridge(cliFor());
 	const { text, tools } = await brief(cliFor(), bridge, RESERVED_NAMES, tell);
 	const names = tools.map(({ name }) => name);
-	const context = `${text}\n\n${settings.addsGuardrails ? guardrails(names, settings.allowsShell) : ""}`.trim();
+	const context = sectionOf(text, names, settings, true);
 	const captures = new Set<Capture>();
 	let policy: Promise<Policy> | undefined;
 	const shellRefusal = async (tool: string, input: unknown) => {
@@ -134,7 +150,7 @@ function onceEach(say: (message: string) => void): (message: string) => void {
 
 function walletTools(settings: GloveSettings, tell: (message: string) => void): ToolDefinition[] {
 	try {
-		const channel = openGloveChannel(settings);
+		const channel = channelOf(settings);
 		return channel ? [walletTool(channel, tell)] : [];
 	} catch (error) {
 		tell(`There is no wallet tool: ${messageOf(error)}.`);

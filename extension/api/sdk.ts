@@ -6,6 +6,7 @@ import type { Session } from "../host/session.js";
 import { Lifecycle } from "../sdk/lifecycle.js";
 import { importPi, loadResources, type ResourceOptions, type SessionOptions } from "../sdk/resources.js";
 import { REPORT_ENTRY, type Report } from "../verify/report.js";
+import { type Known, warnOfUnknown } from "./options.js";
 
 export type { ApprovalRequest, Approve, Report, ResourceOptions, SessionOptions };
 
@@ -21,6 +22,36 @@ export interface BelayOptions {
 	/** Answers the calls that the policy asks about. Without it they go to the host's UI, and with none they are blocked. */
 	approve?: Approve;
 }
+
+const OPTIONS: Known<BelayOptions> = { policy: true, policyFile: true, features: true, trusted: true, approve: true };
+const RESOURCE_OPTIONS: Known<ResourceOptions> = {
+	cwd: true,
+	agentDir: true,
+	settingsManager: true,
+	eventBus: true,
+	packageCommandOutput: true,
+	onPackageProgress: true,
+	additionalExtensionPaths: true,
+	additionalSkillPaths: true,
+	additionalPromptTemplatePaths: true,
+	additionalThemePaths: true,
+	extensionFactories: true,
+	noExtensions: true,
+	disabledBuiltinExtensions: true,
+	noSkills: true,
+	noPromptTemplates: true,
+	noThemes: true,
+	noContextFiles: true,
+	systemPrompt: true,
+	appendSystemPrompt: true,
+	extensionsOverride: true,
+	skillsOverride: true,
+	promptsOverride: true,
+	themesOverride: true,
+	agentsFilesOverride: true,
+	systemPromptOverride: true,
+	appendSystemPromptOverride: true,
+};
 
 /** The whole of Belay, for one of a host's sessions. */
 export interface Belay {
@@ -40,6 +71,7 @@ interface Running {
 }
 
 export function createBelay(options: BelayOptions = {}): Belay {
+	warnOfUnknown("createBelay", options, OPTIONS);
 	const { policy, features, policyFile, trusted, approve } = options;
 	const layer = features ? { ...policy, features: { ...(policy?.features as object), ...features } } : policy;
 	const hostOptions = { policyText: JSON.stringify(layer, null, "\t"), policyFile, trusted, approve };
@@ -63,6 +95,7 @@ export function createBelay(options: BelayOptions = {}): Belay {
 	return {
 		extension,
 		async sessionOptions(resources = {}) {
+			warnOfUnknown("sessionOptions", resources, RESOURCE_OPTIONS);
 			await checkPolicy(hostOptions.policyText, resources.cwd);
 			agentDir = resources.agentDir;
 			return loadResources(extension, trusted, resources);
@@ -95,6 +128,7 @@ async function shutDown({ session: { processes }, lifecycle }: Running): Promise
 async function checkPolicy(policyText: string | undefined, cwd = process.cwd()): Promise<void> {
 	if (policyText === undefined) return;
 	const notices = await (await loadPolicy({ cwd, policyText })).notices();
-	const faults = notices.filter((notice) => notice.startsWith("the host's policy:"));
+	// A value that is only adjusted, such as one past its bound, gets its notice in the session.
+	const faults = notices.filter((notice) => /^the host's policy:(\d+: unknown key|.*\nUntil that file)/s.test(notice));
 	if (faults.length > 0) throw new Error(faults.map((fault) => fault.split("\n")[0]).join("\n"));
 }

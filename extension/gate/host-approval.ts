@@ -1,8 +1,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Approve } from "../host/options.js";
-import type { Answer, GatedCall, Outcome } from "../host/record.js";
+import { type Answer, type GatedCall, type Outcome, reasonsOf } from "../host/record.js";
 import type { Session } from "../host/session.js";
-import { reasonsOf } from "./prompt.js";
+import { printable } from "../host/text.js";
 
 /** Puts a question to an SDK host's callback in place of a dialog. Anything but a yes is a no, and so is an abort. */
 export async function askHost(
@@ -12,7 +12,7 @@ export async function askHost(
 	asks: Answer[],
 	ctx: ExtensionContext,
 ): Promise<Outcome> {
-	const reason = asks.flatMap(reasonsOf).join("\n");
+	const reason = asks.flatMap(reasonsOf).map(printable).join("\n");
 	const { signal } = ctx;
 	let giveUp = () => {};
 	const answer = await new Promise((resolve, reject) => {

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { describeCall } from "../host/call.js";
-import type { Answer, GatedCall, Outcome } from "../host/record.js";
+import { type Answer, type GatedCall, type Outcome, reasonsOf } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { messageOf, oneLine, printable } from "../host/text.js";
 import { excerpt } from "./excerpt.js";
@@ -64,11 +64,6 @@ export async function askAboutTrust(
 	const choice = await ctx.ui.select(title, [DISTRUST, TRUST], { signal: ctx.signal });
 	if (choice !== undefined) await policy.setTrusted(choice === TRUST);
 	return choice === TRUST;
-}
-
-/** What a person is told: what the call does and which rule asks, without the advice for the model. */
-export function reasonsOf({ objections, reason }: Answer): string[] {
-	return objections?.map(({ what, ground }) => `${what} [${ground.rule}, ${ground.source}]`) ?? [reason];
 }
 
 function describe(heading: string, call: GatedCall, answers: Answer[], notes: string[], ctx: ExtensionContext): string {

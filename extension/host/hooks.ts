@@ -28,6 +28,8 @@ export interface Restrictions {
 	/** Reads the settings that `current` depends on. */
 	load(ctx: ExtensionContext): Promise<unknown>;
 	current(): Restriction | undefined;
+	/** The tools of the next request. One that has switched itself on against the mode is switched off first. */
+	offeredTools(): string[];
 }
 
 /** The shell that can confine a command. */

@@ -12,6 +12,8 @@ export interface Parent {
 	restriction?: Restriction;
 	/** Where the parent takes questions. */
 	socket: string;
+	/** The parent's owners of package references, as they are registered. */
+	references?: Array<Record<string, unknown>>;
 }
 
 /** The event that a parent's note, loaded into the child as an extension, answers. */

@@ -20,6 +20,11 @@ export interface Answer {
 	trustWouldHelp?: boolean;
 }
 
+/** What a person is told: what the call does and which rule asks, without the advice for the model. */
+export function reasonsOf({ objections, reason }: Answer): string[] {
+	return objections?.map(({ what, ground }) => `${what} [${ground.rule}, ${ground.source}]`) ?? [reason];
+}
+
 /** What became of a call. `unattended` is a question that nobody was there to answer. */
 export interface Outcome {
 	kind: "allowed" | "approved" | "declined" | "unattended" | "blocked";

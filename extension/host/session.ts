@@ -30,6 +30,8 @@ export class Session {
 	readonly status = new Status();
 	readonly processes = new Processes();
 	readonly sections: PromptSections;
+	/** Each gives what a feature hands down to a subagent that starts now. */
+	readonly bequests: Array<(ctx: ExtensionContext) => Partial<Parent>> = [];
 
 	#wired: { wiring: Wiring; pipeline: Pipeline } | undefined;
 	#parent: { found: Parent | undefined } | undefined;
@@ -69,6 +71,10 @@ export class Session {
 	/** Whether a mode or a tool list forbids changes to the project. */
 	isRestricted(): boolean {
 		return this.#parts.wiring.restrictions.current() !== undefined;
+	}
+
+	offeredTools(): string[] {
+		return this.#parts.wiring.restrictions.offeredTools();
 	}
 
 	get #parts(): { wiring: Wiring; pipeline: Pipeline } {

@@ -45,7 +45,7 @@ export function modes(session: Session): { restrictions: Restrictions; hooks: Ho
 	});
 	registerCommands(switcher, isOn);
 	return {
-		restrictions: { load: isOn, current: () => switcher.restriction() },
+		restrictions: { load: isOn, current: () => switcher.restriction(), offeredTools: () => switcher.keepTools() },
 		hooks: {
 			async check(call, ctx) {
 				const bindsChildren = await children.prepareFor(call, ctx);
@@ -64,7 +64,7 @@ export function modes(session: Session): { restrictions: Restrictions; hooks: Ho
 /** Called once Pi has started, so that these handlers run after those that register tools late. */
 function followTurns(switcher: Switcher): void {
 	const { pi, sections } = switcher.session;
-	const keepTools = () => void (switcher.mode && switcher.tools.apply(switcher.mode));
+	const keepTools = () => void switcher.keepTools();
 	sections.add("mode", () => switcher.mode && (switcher.mode.instructions || `# MODE: ${switcher.mode.name}`));
 	pi.on("session_tree", (_, ctx) => switcher.restore(ctx, true));
 	pi.on("turn_end", keepTools);
@@ -78,8 +78,9 @@ function followTurns(switcher: Switcher): void {
 		const content = [message?.content, mode?.instructions].filter(Boolean).join("\n\n");
 		if (message) pi.sendMessage({ ...message, content }, { deliverAs: "steer" });
 	});
-	pi.on("before_agent_start", (_, ctx) => {
+	pi.on("before_agent_start", ({ systemPromptOptions }, ctx) => {
 		keepTools();
+		if (switcher.mode) whenToolsAreRead(systemPromptOptions, keepTools);
 		told = switcher.mode;
 		switcher.reportUnknownTools(ctx);
 		const message = marker(switcher.mode, switcher.session.isRestricted(), ctx);
@@ -90,6 +91,21 @@ function followTurns(switcher: Switcher): void {
 		if (!switcher.mode?.failure || ctx.hasUI) return undefined;
 		process.exitCode = 1;
 		return { action: "handled" };
+	});
+}
+
+/**
+ * Pi's MCP tools switch themselves on in a later handler of `before_agent_start`, and no event comes between that one
+ * and the request. Pi does read `selectedTools` then, just before it takes the active tools and assigns them to it.
+ */
+function whenToolsAreRead(options: { selectedTools: string[] }, act: () => void): void {
+	const { selectedTools } = options;
+	Object.defineProperty(options, "selectedTools", {
+		get() {
+			act();
+			return selectedTools;
+		},
+		set: (value) => Object.defineProperty(options, "selectedTools", { value, writable: true }),
 	});
 }
 

@@ -47,6 +47,12 @@ export class Switcher {
 		return named.map((name) => name.replace(/^\+/, ""));
 	}
 
+	/** Takes back the tools that have switched themselves on against the mode. Gives the active ones. */
+	keepTools(): string[] {
+		if (this.mode) this.tools.apply(this.mode);
+		return this.session.pi.getActiveTools();
+	}
+
 	/** The modes as their files stand now. */
 	async catalog(ctx: ExtensionContext): Promise<Catalog> {
 		const { Catalog, foldersOf } = await import("./catalog.js");

@@ -26,11 +26,16 @@ export function references(session: Session): void {
 	const { pi } = session;
 	let isSettled = false;
 	const offer = async (_: unknown, ctx: ExtensionContext) => {
-		if (isSettled || !hasOwners(session, ctx) || !(await session.isOn("references", ctx))) return;
+		const parent = session.parent();
+		// A subagent that lists the tool does not start without it, though nothing may be published.
+		if (isSettled || !(parent || hasOwners(session, ctx)) || !(await session.isOn("references", ctx))) return;
 		isSettled = true;
+		if (parent?.references) await (await import("./inherit.js")).inherit(ctx.sessionManager, parent.references);
 		// The original reader may be active too.
-		if (!pi.getAllTools().some(({ name }) => name === TOOL.name)) pi.registerTool(TOOL);
+		if (pi.getAllTools().some(({ name }) => name === TOOL.name)) return;
+		pi.registerTool({ ...TOOL, defaultActive: hasOwners(session, ctx) });
 	};
+	session.bequests.push((ctx) => (hasOwners(session, ctx) ? { references: currentRecords(ctx.sessionManager) } : {}));
 	// Owners register in `session_start`, before ours or after it. These events follow it, for every extension.
 	pi.on("resources_discover", offer);
 	pi.on("before_agent_start", offer);

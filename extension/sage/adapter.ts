@@ -3,7 +3,7 @@ import type { ExtensionContext, MessageEndEvent } from "@earendil-works/pi-codin
 import type { Session } from "../host/session.js";
 import { textOf } from "../host/text.js";
 import { Bridge } from "./bridge.js";
-import { brief, guardrails } from "./briefing.js";
+import { brief, sectionOf } from "./briefing.js";
 import { CAPTURE_NOTICE, Capture } from "./capture.js";
 import { Catalog } from "./catalog.js";
 import { type SageCli, WRITE_MS } from "./cli.js";
@@ -26,8 +26,7 @@ export class Adapter {
 	/** The arguments of the calls whose results are on their way to the model. */
 	readonly inputs = new Map<string, Record<string, unknown>>();
 	#toolNames: string[] = [];
-	/** The same on every turn, so that providers' caches hold. */
-	section = "";
+	#briefing = "";
 	isUp = false;
 
 	constructor(session: Session, cli: SageCli, settings: SageSettings, tell: (message: string) => void) {
@@ -51,10 +50,17 @@ export class Adapter {
 		if (this.capture) tools.push(guidedUseTool(this.loads, this.capture));
 		for (const tool of tools) pi.registerTool(tool);
 		this.#toolNames = tools.map(({ name }) => name);
-		const rules = this.settings.addsGuardrails ? guardrails(this.#toolNames, this.settings.allowsShell) : "";
-		this.section = `${briefing.text}\n\n${rules}`.trim();
+		this.#briefing = briefing.text;
 		if (this.settings.showsContext && briefing.text) notices.show(ctx, [briefing.text]);
 		this.isUp = true;
+	}
+
+	/** It changes only when the offered tools do, so that providers' caches hold. */
+	get section(): string {
+		const offered = this.#session.offeredTools();
+		const tools = this.#toolNames.filter((name) => offered.includes(name));
+		const hasShell = offered.includes("bash") || offered.includes("powershell");
+		return sectionOf(this.#briefing, tools, this.settings, hasShell);
 	}
 
 	/** A message is what the model really gets: after every extension's changes, and never a script's nested result. */

@@ -1,6 +1,7 @@
 import { messageOf, textOf } from "../host/text.js";
 import type { SageCli } from "./cli.js";
 import { type McpBridge, mcpTools } from "./mcp-tools.js";
+import type { SageSettings } from "./settings.js";
 import { parseSkillName } from "./skill.js";
 import { jsonMembers, membersOf, type ToolDefinition } from "./tool.js";
 
@@ -33,9 +34,8 @@ export async function brief(
 		),
 	]);
 	if (missing.length > 0) tell(`Sage starts without ${missing.join(" and ")}.`);
-	const toolNames = tools.length > 0 ? `Sage's tools: ${tools.map(({ name }) => name).join(", ")}` : "";
 	const shown = context.length > MAX_CONTEXT_CHARACTERS ? `${context.slice(0, MAX_CONTEXT_CHARACTERS)}…` : context;
-	return { text: [shown, ...lists, toolNames].filter(Boolean).join("\n"), tools };
+	return { text: [shown, ...lists].filter(Boolean).join("\n"), tools };
 }
 
 /** The keys in whatever array the listing holds. Nothing depends on it, so any failure gives nothing. */
@@ -50,17 +50,23 @@ async function inventory(bridge: McpBridge, domain: string): Promise<string> {
 	return keys.length > 0 ? `Sage's ${domain}: ${keys.slice(0, MAX_LISTED).join(", ")}${more}` : "";
 }
 
+/** A briefing's `text` for a model that is offered these of Sage's `tools`. It names no other. */
+export function sectionOf(text: string, tools: string[], settings: SageSettings, hasShell: boolean): string {
+	const facts = [text, tools.length > 0 && `Sage's tools: ${tools.join(", ")}`].filter(Boolean).join("\n");
+	return `${facts}\n\n${settings.addsGuardrails ? guardrails(tools, settings.allowsShell, hasShell) : ""}`.trim();
+}
+
 /** The few lines that tell the model how to use what is there. */
-export function guardrails(tools: string[], allowsShell: boolean): string {
+function guardrails(tools: string[], allowsShell: boolean, hasShell: boolean): string {
 	const lines = [
-		tools.includes("sage_search") && "sage_search reads and sage_execute changes. Both take {domain, action, params}.",
+		tools.includes("sage_search") && "sage_search reads. It takes {domain, action, params}.",
+		tools.includes("sage_execute") && "sage_execute changes. It takes {domain, action, params}.",
 		"Sage's tools cannot sign transactions. Never ask for, print or pass on a key or a password.",
 		"Choose a skill from <available_skills>, and load it whole before you follow it. A search result is not a load.",
 		tools.includes("sage_mark_guided_use") &&
 			"If a loaded skill guided this turn, call sage_mark_guided_use with its key. Loading alone is not use.",
-		allowsShell
-			? "Run `sage suggest skill` only when asked, and never `sage suggest hook skill`."
-			: "Do not run `sage` in the shell.",
+		hasShell && allowsShell && "Run `sage suggest skill` only when asked, and never `sage suggest hook skill`.",
+		hasShell && !allowsShell && "Do not run `sage` in the shell.",
 	];
 	return lines.flatMap((line) => (line ? [`- ${line}`] : [])).join("\n");
 }

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { parseDocument } from "yaml";
 import { ruleOn } from "../../host/call.js";
-import type { Answer, GatedCall } from "../../host/record.js";
+import { type Answer, type GatedCall, reasonsOf } from "../../host/record.js";
 import type { Session } from "../../host/session.js";
 
 /** The policy's word on the commands that pi-subagents would run itself, such as an acceptance gate. */
@@ -26,5 +26,7 @@ export async function judgeHostWork(
 	const action = (["block", "ask"] as const).find((it) => answers.some((answer) => answer.action === it));
 	const strictest = answers.filter((answer) => answer.action === action);
 	const objections = unseen ? undefined : strictest.flatMap((answer) => answer.objections ?? []);
-	return action && { action, reason: strictest.map(({ reason }) => reason).join("\n"), objections };
+	// Without objections a person is shown the reason, so it must hold no advice for the model.
+	const reasons = strictest.flatMap(unseen && action === "ask" ? reasonsOf : ({ reason }) => [reason]);
+	return action && { action, reason: reasons.join("\n"), objections };
 }
