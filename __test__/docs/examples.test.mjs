@@ -90,7 +90,7 @@ const OTHER_JSON = {
 		assert.deepEqual(Object.keys(JSON.parse(text)).sort(), [...Object.keys(STATUS), "fresh_at_ms", "summary"].sort());
 	},
 	// A package's manifest, and Pi's settings.
-	dependencies: JSON.parse,
+	pi: JSON.parse,
 	packages: JSON.parse,
 };
 

@@ -102,7 +102,7 @@ test("a file as people save it means the same as a clean one", async () => {
 		project.write(GLOBAL, saved);
 		assert.deepEqual([await project.action("curl example.com"), await project.policy.notices()], ["block", []]);
 	}
-	project.write(GLOBAL, "// nothing yet\n");
+	project.write(GLOBAL, "// nothing yet\n{}\n");
 	assert.deepEqual([await project.action("curl example.com"), await project.policy.notices()], ["allow", []]);
 });
 

@@ -61,7 +61,7 @@ describe("the files of 0.1.0", () => {
 		};
 		project.write("scratch/a", "");
 		for (const [command, action] of Object.entries(expected)) {
-			assert.equal((await policy.evaluate({ tool: "bash", command })).action, action, command);
+			assert.equal((await policy.rule({ tool: "bash", command })).verdict.action, action, command);
 		}
 		const research = await readResearchConfig(project.path("~/.pi/agent"));
 		const access = (host) => research.judge({ scheme: "https", host, hasCredentials: false }, []).action;
