@@ -29,6 +29,7 @@ mod secrets;
 mod sensitive;
 mod settings;
 mod snapshot;
+mod variables;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
