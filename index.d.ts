@@ -1,3 +1,12 @@
+export type {
+	ChangeSelection,
+	CheckpointOptions,
+	Checkpoints,
+	PromptLog,
+	Restoration,
+	RestoreOptions,
+} from "./dist/extension/api/checkpoints.js";
+export { openCheckpoints } from "./dist/extension/api/checkpoints.js";
 export type { GloveChannel, GloveSettings, WalletStatus } from "./dist/extension/api/glove.js";
 export { openGloveChannel } from "./dist/extension/api/glove.js";
 export type { Category, Policy, PolicyOptions, ToolCall, Verdict } from "./dist/extension/api/policy.js";

@@ -1,16 +1,21 @@
-// The gate beside cc-safety-net. Commands are only judged, never run.
+// The check that Pi's calls go through, beside cc-safety-net. Commands are only judged, never run.
 import { setImmediate } from "node:timers/promises";
 import { corpus, EXAMPLE_FILES, examples } from "../__test__/support/examples.mjs";
-import { judged } from "../__test__/support/policy.mjs";
+import { scratch } from "../__test__/support/scratch.mjs";
+import { checkPolicy } from "../dist/extension/gate/policy-check.js";
+import { loadPolicy } from "../native/index.js";
 import { microseconds, percentile, table } from "./support.mjs";
 
 const ROUNDS = 5;
-const project = await judged(EXAMPLE_FILES);
+const project = scratch(EXAMPLE_FILES);
+const policy = loadPolicy({ cwd: project.cwd, home: project.home, tracksReads: true });
+/** All that the gate's check asks of a session whose policy is in order. */
+const session = { policy: () => policy };
 process.env.HOME = project.home;
 const { checkCommand } = await import("cc-safety-net/api");
 
 const GUARDS = {
-	Belay: (command) => project.policy.evaluate({ tool: "bash", input: { command } }),
+	Belay: (command) => checkPolicy(session, { id: "", tool: "bash", input: { command } }),
 	"cc-safety-net": async (command) => checkCommand({ command, cwd: project.cwd }),
 };
 const stops = (result) => (result.action ?? result.kind) !== "allow";

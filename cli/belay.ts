@@ -8,6 +8,10 @@ const FAILURE = 1;
 const USAGE = `Usage: belay <command> [options]
 
 Commands:
+  log     List what each prompt changed in this project
+  diff    Show a prompt's changes
+  undo    Take them back
+  redo    Reverse an undo
   check   Judge a shell command without running it
   doctor  Find out whether Pi loads Belay, and what is amiss
   init    Write a commented policy for this project
@@ -19,7 +23,16 @@ interface Subcommand {
 	main(args: string[]): Promise<number>;
 }
 
+const changes = (name: "log" | "diff" | "undo" | "redo") => async (): Promise<Subcommand> => {
+	const { main } = await import("./changes.js");
+	return { main: (args) => main(name, args) };
+};
+
 const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
+	["log", changes("log")],
+	["diff", changes("diff")],
+	["undo", changes("undo")],
+	["redo", changes("redo")],
 	["check", () => import("./check.js")],
 	["doctor", () => import("./doctor/index.js")],
 	["init", () => import("./init/index.js")],
@@ -37,6 +50,8 @@ async function main([name = "", ...args]: string[]): Promise<number> {
 	return 0;
 }
 
+// A reader such as `head` may leave early.
+process.stdout.on("error", () => process.exit());
 process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
 	console.error(`belay: ${printable(messageOf(error))}`);
 	return FAILURE;

@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { preparePolicies } from "#native";
+import { checkpoints } from "./checkpoints/index.js";
 import { gate } from "./gate/index.js";
 import type { Hooks, Wiring } from "./host/hooks.js";
 import type { HostOptions } from "./host/options.js";
@@ -17,11 +18,12 @@ async function wire(session: Session, host: Hooks): Promise<Wiring> {
 	const policy = gate(session);
 	const { restrictions, hooks: guard } = modes(session);
 	await glove(session);
-	const ledger = verify(session);
+	const { aftermath, hooks: undo } = checkpoints(session);
+	const ledger = verify(session, aftermath);
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);
-	references(session);
-	const hooks = [host, guard, policy, ledger, shell, web, await sage(session), trail(session)];
+	const texts = references(session);
+	const hooks = [host, guard, policy, undo, ledger, shell, web, texts, await sage(session), trail(session)];
 	return { restrictions, confiner, hooks };
 }
 

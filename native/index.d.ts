@@ -3,6 +3,38 @@
 /** The path of the addon that was loaded. */
 export declare const ADDON_FILE: string
 
+/** A project's checkpoints. */
+export declare class Checkpoints {
+  /** Touches nothing yet. */
+  constructor(files: Workspace)
+  /** Saves what a call may change. Even if it rejects, `finish` must follow. */
+  begin(asked: Asked | undefined | null, call: string, anchor: string, isNested: boolean, reach: Reach): Promise<void>
+  /** Starts the open batch afresh, since none of its calls has run and the user has had time to edit. */
+  rebase(): Promise<void>
+  /** Notes that a call has ended. Gives the number of its prompt. */
+  finish(): Promise<number | null>
+  /** Notes a call that did not run. */
+  refuse(asked: Asked | undefined | null, call: string, why: string): Promise<void>
+  /** The number of the present prompt, which is given one if need be. */
+  number(asked?: Asked | undefined | null): Promise<number>
+  /** Tells the store that this session has ended. */
+  close(): Promise<void>
+  /** The prompts, or the one numbered, and how many records are damaged. */
+  log(only?: number | undefined | null): Promise<unknown>
+  /** A prompt's number and its unified diff, or null if no prompt has changed anything. */
+  diff(selection: Selection): Promise<{ id: number, diff: string } | null>
+  /** What an undo would do, or null if there is nothing to undo. */
+  planUndo(selection: Selection, force: boolean): Promise<RestorePlan | null>
+  /** What a redo would do, or null if there is nothing to redo. */
+  planRedo(force: boolean): Promise<RestorePlan | null>
+  /** What would bring the files from one point of a conversation to another. Each list holds entries' anchors. */
+  planVisit(all: Array<string>, from: Array<string>, to: Array<string>): Promise<RestorePlan | null>
+  /** Makes a restore. Gives what was done. */
+  restore(plan: RestorePlan): Promise<unknown>
+  /** The restores that were made after `time`, in milliseconds since 1970. */
+  restoresSince(time: number): Promise<unknown>
+}
+
 /** The graph of one repository. It is parsed off the event loop, once for each change. */
 export declare class CodeGraph {
   /** Tools' paths start at `cwd`. */
@@ -49,6 +81,8 @@ export declare class Policy {
   noteSuccesses(calls: Array<Call>): Promise<void>
   /** Forgets which files the model knows. */
   forgetReads(): void
+  /** Forgets that the model knows these files. */
+  forgetFiles(files: Array<string>): void
   /** Remembers a yes, for this session or for good in this project. */
   approve(keys: Array<string>, forGood: boolean): Promise<void>
   /** Forgets remembered approvals. */
@@ -79,6 +113,12 @@ export declare class ResearchConfig {
   mayConnect(target: WebTarget, address: string): boolean
 }
 
+/** A restore that has not been made yet. */
+export declare class RestorePlan {
+  /** What it will do. */
+  outline(): unknown
+}
+
 /** One session's ledger. */
 export declare class Tracker {
   /** Starts with an empty ledger. */
@@ -95,6 +135,8 @@ export declare class Tracker {
   refuse(call: Call): Promise<void>
   /** Looks for changes that no call made, if any call of this turn could have started them. */
   catchUp(): Promise<void>
+  /** Follows the user's undo or redo of these files. */
+  followRestore(files: Array<string>): Promise<void>
   /** Ends a turn. */
   settle(): Promise<void>
   /** The events since this was last called. */
@@ -135,8 +177,20 @@ export declare class Workspace {
   enter(call: Call): Promise<Reach>
   /** Looks after a call. Gives whether the project has too many files to walk. */
   leave(reach: Reach): Promise<boolean>
+  /** The top of the project. */
+  get root(): string
   /** How many walks there have been. */
   walks(): Promise<number>
+}
+
+/** The user's prompt that calls belong to from now on. */
+export interface Asked {
+  /** Pi's id of the conversation. */
+  session: string
+  /** What the user wrote. */
+  text: string
+  /** For a subagent, the number of its parent's prompt. */
+  number?: number
 }
 
 /** The parts of a tool call that a policy looks at. */
@@ -494,6 +548,16 @@ export interface Ruling {
 
 /** Saves a plan, and gives its path. */
 export declare function savePlan(plan: PlanToSave): Promise<string>
+
+/** Which changes are meant. */
+export interface Selection {
+  /** The prompt's number. By default, the latest. */
+  id?: number
+  /** Only these files and folders, from the working directory. */
+  paths: Array<string>
+  /** The conversation that asks, if one does. */
+  session?: string
+}
 
 /** One merged value. */
 export interface Setting {

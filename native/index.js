@@ -3,11 +3,13 @@ import { addon } from "./load.js";
 
 export { ADDON_FILE } from "./load.js";
 export const {
+	Checkpoints,
 	CodeGraph,
 	GloveChannel,
 	Policy,
 	Reach,
 	ResearchConfig,
+	RestorePlan,
 	Tracker,
 	Tree,
 	Workspace,

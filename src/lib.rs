@@ -1,10 +1,13 @@
-//! The native core of pi-belay. Every allow, ask or block is decided here.
+//! The native core of pi-belay. The policy, the guard, the ledger and restores are decided here.
 
 #[cfg(feature = "node")]
 pub mod bindings;
 pub mod budget;
+pub mod checkpoint;
 pub mod classify;
 pub mod files;
+#[cfg(test)]
+mod generated;
 pub mod glove;
 pub mod graph;
 pub mod policy;

@@ -32,6 +32,10 @@ export function gate(session: Session): Hooks {
 			return ctx.hasUI ? inTurn(() => askAboutCall(session, call, asks, ctx)) : undefined;
 		},
 		decided: (call, outcome) => log.add(call, outcome),
+		async restored(files, ctx) {
+			await reads.restore(ctx);
+			(await session.policy(ctx)).forgetFiles(files);
+		},
 		after: (_, result, ctx) => reads.note(result, ctx),
 	};
 }

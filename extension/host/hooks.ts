@@ -1,4 +1,6 @@
 import type { ExtensionContext, ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import type { PromptLog } from "../generated.js";
+import type { Parent } from "./parent.js";
 import type { Answer, CallRecord, GatedCall, Outcome, Restriction } from "./record.js";
 
 type Maybe<T> = T | undefined | Promise<T | undefined>;
@@ -12,7 +14,9 @@ export interface Hooks {
 	/** Gets a yes or a no. Gives nothing to leave the question to a later feature. */
 	ask?(call: GatedCall, asks: Answer[], ctx: ExtensionContext): Maybe<Outcome>;
 	/** Is told what became of a call, a subagent's too. */
-	decided?(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): void;
+	decided?(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): Maybe<void>;
+	/** A person was asked, while earlier calls of the batch had passed and not yet run. */
+	waited?(ctx: ExtensionContext): Promise<void>;
 	/** Whether it reads the workspace. If no feature does, nothing is looked at. */
 	watches?(ctx: ExtensionContext): Promise<boolean>;
 	/** The call has passed. If this throws, it is blocked after all. */
@@ -23,7 +27,15 @@ export interface Hooks {
 	after?(call: CallRecord, result: ToolResultEvent, ctx: ExtensionContext): Maybe<ToolResultEventResult>;
 	/** The call passed and then gave no result, as when a later extension blocked it. */
 	abandoned?(call: CallRecord, ctx: ExtensionContext): Promise<unknown>;
+
+	/** The user has undone or redone changes to these files. */
+	restored?(files: string[], ctx: ExtensionContext): Promise<unknown>;
+	/** What it hands down to a subagent that starts now. */
+	bequeath?(ctx: ExtensionContext): Maybe<Partial<Parent>>;
 }
+
+/** Gives what the prompts since the last report have changed, as the checkpoints have it. */
+export type Aftermath = (ctx: ExtensionContext) => Promise<PromptLog[]>;
 
 /** Whether the session may change the project. */
 export interface Restrictions {

@@ -1,4 +1,4 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { printable } from "./text.js";
 
 type Level = "info" | "warning" | "error";
@@ -26,9 +26,11 @@ export class Notices {
 		this.say(ctx, message, level);
 	}
 
-	/** Shows the several lines that a command was asked for. */
-	show(ctx: ExtensionContext, lines: string[]): void {
-		const text = printable(lines.join("\n"));
+	/** Shows the several lines that a command was asked for. A terminal gets each in its colour, if they have any. */
+	show(ctx: ExtensionContext, lines: string[], colourOf?: (line: string, index: number) => ThemeColor): void {
+		const paint = (line: string, index: number) =>
+			colourOf && ctx.mode === "tui" ? ctx.ui.theme.fg(colourOf(line, index), line) : line;
+		const text = lines.map(printable).map(paint).join("\n");
 		if (hasUI(ctx)) ctx.ui.notify(text, "info");
 		else process.stderr.write(`${text}\n`);
 	}

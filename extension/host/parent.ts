@@ -12,6 +12,8 @@ export interface Parent {
 	restriction?: Restriction;
 	/** Where the parent takes questions. */
 	socket: string;
+	/** The parent's prompt, to which its changes in that project belong. */
+	prompt?: { project: string; number: number };
 	/** The parent's owners of package references, as they are registered. */
 	references?: Array<Record<string, unknown>>;
 }

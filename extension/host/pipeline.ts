@@ -11,6 +11,7 @@ import { withNote } from "./call.js";
 import type { Files } from "./files.js";
 import type { Wiring } from "./hooks.js";
 import type { Notices } from "./notices.js";
+import type { Parent } from "./parent.js";
 import { type Answer, CallRecord, type GatedCall, mayRun, type Outcome } from "./record.js";
 import { messageOf } from "./text.js";
 
@@ -49,6 +50,8 @@ export class Pipeline {
 		const { toolCallId: id, toolName: tool, input, parentToolCallId } = event;
 		const call = new CallRecord({ id, tool, input: input as Record<string, unknown> }, parentToolCallId);
 		const reason = await this.judge(call, ctx);
+		// What the user edited while a prompt was open is no work of the calls that wait beside this one.
+		if (call.wasAsked && call.parentId === undefined) for (const it of this.#wiring.hooks) await it.waited?.(ctx);
 		if (reason !== undefined) return { block: true, reason };
 		await this.#before(call, ctx);
 		return undefined;
@@ -65,7 +68,7 @@ export class Pipeline {
 			outcome = { kind: "blocked", reason: `Belay could not judge this call: ${messageOf(error)}. Tell the user.` };
 		}
 		call.outcome = outcome;
-		this.announce(call, outcome, ctx);
+		await this.announce(call, outcome, ctx);
 		if (mayRun(outcome)) {
 			for (const warning of call.warnings) this.#notices.say(ctx, warning);
 			return undefined;
@@ -88,6 +91,7 @@ export class Pipeline {
 		}
 		if (isAppealed)
 			return { kind: "blocked", reason: `${reasonOf(asks)}\nMake the call again, and the user will be asked.` };
+		call.wasAsked = true;
 		const outcome = await this.ask(call, asks, ctx);
 		if (mayRun(outcome)) call.approved.push(...asks);
 		return outcome;
@@ -109,6 +113,7 @@ export class Pipeline {
 	}
 
 	async #appeal(call: CallRecord, block: Answer, ctx: ExtensionContext): Promise<boolean> {
+		call.wasAsked = true;
 		for (const feature of this.#wiring.hooks) if (await feature.appeal?.(call, block, ctx)) return true;
 		return false;
 	}
@@ -122,8 +127,8 @@ export class Pipeline {
 		return { kind: "unattended", reason: `${reasonOf(asks)}\n${UNATTENDED}` };
 	}
 
-	announce(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): void {
-		for (const feature of this.#wiring.hooks) feature.decided?.(call, outcome, ctx);
+	async announce(call: GatedCall, outcome: Outcome, ctx: ExtensionContext): Promise<void> {
+		for (const feature of this.#wiring.hooks) await feature.decided?.(call, outcome, ctx);
 	}
 
 	/** Before: Pi takes every call of a batch this far before it starts any. */
@@ -192,6 +197,14 @@ export class Pipeline {
 	#drop(call: CallRecord): void {
 		this.#records.delete(call.id);
 		call.end();
+	}
+
+	async restored(files: string[], ctx: ExtensionContext): Promise<void> {
+		for (const feature of this.#wiring.hooks) await feature.restored?.(files, ctx);
+	}
+
+	async bequests(ctx: ExtensionContext): Promise<Partial<Parent>> {
+		return Object.assign({}, ...(await Promise.all(this.#wiring.hooks.map((feature) => feature.bequeath?.(ctx)))));
 	}
 
 	#isStricterNow({ restriction }: CallRecord): boolean {

@@ -54,6 +54,7 @@ export class CallRecord implements GatedCall {
 	/** Set if it runs confined, with the files that Belay's own additions to the command write. */
 	confinement: { writable: string[] } | undefined;
 	answers: Answer[] = [];
+	wasAsked = false;
 	/** The answers to which a person has said yes. */
 	approved: Answer[] = [];
 	outcome: Outcome | undefined;

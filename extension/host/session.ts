@@ -32,8 +32,6 @@ export class Session {
 	readonly processes = new Processes();
 	readonly sections: PromptSections;
 	readonly files: Files;
-	/** Each gives what a feature hands down to a subagent that starts now. */
-	readonly bequests: Array<(ctx: ExtensionContext) => Partial<Parent>> = [];
 
 	#wired: { wiring: Wiring; pipeline: Pipeline } | undefined;
 	#parent: { found: Parent | undefined } | undefined;

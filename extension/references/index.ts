@@ -1,4 +1,5 @@
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { currentRecords, foreignRecords } from "./registry.js";
@@ -22,7 +23,7 @@ const TOOL: ToolDefinition = {
 };
 
 /** `read_package_reference`, from when a package has published something, and `/references`. */
-export function references(session: Session): void {
+export function references(session: Session): Hooks {
 	const { pi } = session;
 	let isSettled = false;
 	const offer = async (_: unknown, ctx: ExtensionContext) => {
@@ -35,7 +36,6 @@ export function references(session: Session): void {
 		if (pi.getAllTools().some(({ name }) => name === TOOL.name)) return;
 		pi.registerTool({ ...TOOL, defaultActive: hasOwners(session, ctx) });
 	};
-	session.bequests.push((ctx) => (hasOwners(session, ctx) ? { references: currentRecords(ctx.sessionManager) } : {}));
 	// Owners register in `session_start`, before ours or after it. These events follow it, for every extension.
 	pi.on("resources_discover", offer);
 	pi.on("before_agent_start", offer);
@@ -52,6 +52,7 @@ export function references(session: Session): void {
 			);
 		},
 	});
+	return { bequeath: (ctx) => (hasOwners(session, ctx) ? { references: currentRecords(ctx.sessionManager) } : {}) };
 }
 
 function hasOwners(session: Session, ctx: ExtensionContext): boolean {

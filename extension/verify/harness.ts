@@ -6,6 +6,7 @@ import type {
 	ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { describeCall, isShell, toNativeCall } from "../host/call.js";
+import type { Aftermath } from "../host/hooks.js";
 import type { CallRecord, GatedCall, Outcome } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
@@ -26,6 +27,7 @@ import {
 	toLines,
 	toReport,
 } from "./report.js";
+import { hasLosses, toUndo } from "./undo.js";
 import { Direction } from "./workstream.js";
 
 /** The blocks that only name another way to do the same thing. */
@@ -50,21 +52,23 @@ export class Harness {
 	/** Whether the model may be sent back. */
 	isLooping = true;
 	readonly #session: Session;
+	readonly #aftermath: Aftermath;
 	readonly #corrections: Corrections;
 	readonly #direction = new Direction();
 	readonly #rounds = new Rounds();
 	#turn = new Turn();
 	#section: Promise<string> | undefined;
 
-	private constructor(session: Session, ledger: Ledger) {
+	private constructor(session: Session, ledger: Ledger, aftermath: Aftermath) {
+		this.#aftermath = aftermath;
 		this.#session = session;
 		this.ledger = ledger;
 		this.calls = new Calls(session, ledger);
 		this.#corrections = new Corrections(session, ledger);
 	}
 
-	static async open(session: Session, ctx: ExtensionContext): Promise<Harness> {
-		return new Harness(session, await Ledger.open(session, ctx));
+	static async open(session: Session, aftermath: Aftermath, ctx: ExtensionContext): Promise<Harness> {
+		return new Harness(session, await Ledger.open(session, ctx), aftermath);
 	}
 
 	section(ctx: ExtensionContext): Promise<string> {
@@ -141,9 +145,11 @@ export class Harness {
 		this.#turn = new Turn();
 		const strays = account.files.flatMap((file) => drift.get(file.path) ?? []);
 		const rounds = answer === undefined ? 0 : this.#rounds.count;
-		const report = toReport(account, this.ledger.cwd, { blocked, drift: strays, rounds });
+		const { root } = await this.#session.files.workspace(ctx);
+		const undo = toUndo(await this.#aftermath(ctx), account, root, this.ledger.cwd);
+		const report = toReport(account, this.ledger.cwd, { blocked, drift: strays, rounds, ...(undo && { undo }) });
 		await this.ledger.settle();
-		if (isAskedFor || isNews(account, blocked)) {
+		if (isAskedFor || isNews(account, blocked) || hasLosses(undo)) {
 			this.#session.pi.appendEntry(REPORT_ENTRY, report);
 			// A subagent may share its parent's terminal.
 			if (ctx.mode === "print" && !this.#isSubagent()) process.stderr.write(`${toLines(report).join("\n")}\n`);

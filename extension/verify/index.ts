@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { withNote } from "../host/call.js";
-import type { Hooks } from "../host/hooks.js";
+import type { Aftermath, Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
@@ -10,7 +10,7 @@ import { Harness } from "./harness.js";
 import { REPORT_ENTRY, type Report, ROUND_MESSAGE } from "./report.js";
 
 /** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
-export function verify(session: Session): Hooks {
+export function verify(session: Session, aftermath: Aftermath): Hooks {
 	const { pi } = session;
 	const exit = new ExitStatus(session);
 	let opening: Promise<Harness> | undefined;
@@ -19,7 +19,7 @@ export function verify(session: Session): Hooks {
 
 	async function open(ctx: ExtensionContext): Promise<Harness | undefined> {
 		if (!opening && !exit.isRequired && !(await session.isOn("verify", ctx))) return undefined;
-		opening ??= Harness.open(session, ctx);
+		opening ??= Harness.open(session, aftermath, ctx);
 		opened = await opening;
 		return opened;
 	}
@@ -76,6 +76,7 @@ export function verify(session: Session): Hooks {
 			const notes = await using(ctx, (harness) => harness.noteResult(call, result, ctx));
 			return withNote(result, notes?.map((note) => `Belay: ${note}`).join("\n"));
 		},
+		restored: (files, ctx) => using(ctx, ({ ledger }) => ledger.followRestore(files)),
 		abandoned: (call, ctx) => using(ctx, ({ ledger }) => ledger.abandon(call.id)),
 	};
 }

@@ -84,6 +84,12 @@ export class Ledger {
 		return this.#save();
 	}
 
+	/** Follows the user's undo or redo of `files`. */
+	async followRestore(files: string[]): Promise<void> {
+		await this.tracker.followRestore(files);
+		await this.#save();
+	}
+
 	/** How the work stands, after a last look for changes. */
 	async account(): Promise<Account> {
 		await this.tracker.catchUp();

@@ -22,6 +22,18 @@ export interface ReportedCheck
 	projects: string[];
 }
 
+/** What can be undone of a turn. */
+export interface Undo {
+	/** The numbers of its prompts that `belay undo` can take back. */
+	prompts: number[];
+	/** Files that are not in `changed`, such as ignored ones, and were deleted or overwritten. */
+	others: Array<{ path: string; change: string }>;
+	/** Files that were deleted or overwritten, and cannot be brought back. */
+	notKept: string[];
+	/** How many more entries those two lists would have. */
+	leftOut: number;
+}
+
 /** Belay's account of a turn. It is stored in the session and read by scripts, so its form is promised. */
 export interface Report {
 	version: 1;
@@ -38,6 +50,8 @@ export interface Report {
 	/** Changes that the prompt did not seem to ask for. */
 	drift: string[];
 	rounds: number;
+	/** Absent if checkpoints are off, or saw no change. */
+	undo?: Undo;
 }
 
 /** `path` from `cwd`, unless it lies far outside. */
@@ -46,7 +60,11 @@ export function near(cwd: string, path: string): string {
 	return spelled.startsWith("../../../") || isAbsolute(spelled) ? path : spelled;
 }
 
-export function toReport(account: Account, cwd: string, turn: Pick<Report, "blocked" | "drift" | "rounds">): Report {
+export function toReport(
+	account: Account,
+	cwd: string,
+	turn: Pick<Report, "blocked" | "drift" | "rounds" | "undo">,
+): Report {
 	const files = account.files.map((file) => ({ ...file, path: near(cwd, file.path) }));
 	const unverified = files.filter((file) => !isVerified(file));
 	const fromCwd = (validation: Validation) => ({ ...validation, folder: near(cwd, validation.folder) });
@@ -95,8 +113,8 @@ export interface Row {
 	text: string;
 }
 
-/** The report for a person. Unless `isWhole`, long lists are cut short. */
-export function toRows(report: Report, isWhole = false): Row[] {
+/** The report for a person, whose commands start with `command`. Unless `isWhole`, long lists are cut short. */
+export function toRows(report: Report, isWhole = false, command = "/"): Row[] {
 	const rows: Row[] = [];
 	const list = (names: string[]) => some(names, isWhole ? names.length : MAX_NAMED);
 	const add = (label: string, tone: Row["tone"], text: string) =>
@@ -106,11 +124,13 @@ export function toRows(report: Report, isWhole = false): Row[] {
 	const named = (check: ReportedCheck) => located(check.command, check.projects);
 	const because = (files: string[], why: string) => (files.length > 0 ? `${list(files)}: ${why}` : "");
 
-	add(
-		"Changed",
-		"muted",
-		list(report.changed.map(({ path, change }) => (change === "deleted" ? `${path} (deleted)` : path))),
-	);
+	const withChange = ({ path, change }: { path: string; change: string }) =>
+		change === "deleted" ? `${path} (deleted)` : path;
+	add("Changed", "muted", list(report.changed.map(withChange)));
+	const { undo } = report;
+	const others = undo?.others.map(({ path, change }) => `${path} (${change === "deleted" ? change : "overwritten"})`);
+	add("Also", "warning", list(others ?? []));
+	add("Not kept", "error", because(undo?.notKept ?? [], "undo cannot bring this back"));
 	const passes = report.checks.filter((it) => it.outcome === "passed");
 	for (const check of passes.filter((it) => !it.isStale)) {
 		const only = check.scope.length > 0 ? `, only ${some(check.scope)}` : "";
@@ -152,16 +172,24 @@ export function toRows(report: Report, isWhole = false): Row[] {
 	const refusals = report.blocked.filter(({ isDetour }) => isWhole || !isDetour || report.changed.length === 0);
 	add("Blocked", "error", list([...new Set(refusals.map((refusal) => refusal.call + why[refusal.why]))]));
 	add("Drift", "warning", list(report.drift));
+	const undos = undo?.prompts.toReversed().map((id) => `${command}undo ${id}`) ?? [];
+	const shows = `${command}${command === "/" ? "changes" : "diff"} ${undo?.prompts.at(-1)}`;
+	if (undos.length > 0) add("Undo", "muted", `${undos.join(", then ")} takes it back; ${shows} shows it`);
 	return rows;
 }
 
-export function headline({ status, rounds, checks }: Report): string {
+export function headline({ status, rounds, checks, undo }: Report): string {
 	if (status === "unchanged" && checks.some(hasFailed)) return "unchanged, and a check fails";
+	if (status === "unchanged" && (undo?.others.length || undo?.notKept.length))
+		return "no source changed, but other files did";
 	return rounds === 0 ? status : `${status}, after ${rounds} ${rounds === 1 ? "round" : "rounds"}`;
 }
 
 export function toLines(report: Report): string[] {
-	return [`belay: ${headline(report)}`, ...toRows(report).map(({ label, text }) => `  ${label.padEnd(12)}${text}`)];
+	return [
+		`belay: ${headline(report)}`,
+		...toRows(report, false, "belay ").map(({ label, text }) => `  ${label.padEnd(12)}${text}`),
+	];
 }
 
 /** Whether a turn has anything to report. Checks alone are news only if they bear on earlier changes. */

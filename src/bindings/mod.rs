@@ -1,5 +1,6 @@
 //! The N-API surface: the only code that names napi. It converts types and decides nothing.
 
+pub mod checkpoints;
 pub mod confinement;
 pub mod glove;
 pub mod graph;

@@ -99,6 +99,12 @@ impl Policy {
         self.0.forget_reads();
     }
 
+    /// Forgets that the model knows these files.
+    #[napi(catch_unwind)]
+    pub fn forget_files(&self, files: Vec<String>) {
+        self.0.forget_files(&files.into_iter().map(Into::into).collect::<Vec<_>>());
+    }
+
     /// Remembers a yes, for this session or for good in this project.
     #[napi]
     pub async fn approve(&self, keys: Vec<String>, for_good: bool) -> Result<()> {

@@ -72,6 +72,12 @@ impl Tracker {
         self.act(verify::Tracker::catch_up).await
     }
 
+    /// Follows the user's undo or redo of these files.
+    #[napi]
+    pub async fn follow_restore(&self, files: Vec<String>) -> Result<()> {
+        self.act(|tracker| tracker.follow_restore(files.into_iter().map(Into::into).collect())).await
+    }
+
     /// Ends a turn.
     #[napi]
     pub async fn settle(&self) -> Result<()> {

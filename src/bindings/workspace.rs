@@ -59,6 +59,12 @@ impl Workspace {
         .await
     }
 
+    /// The top of the project.
+    #[napi(getter)]
+    pub fn root(&self) -> String {
+        self.workspace.root().to_string_lossy().into_owned()
+    }
+
     /// How many walks there have been.
     #[napi]
     pub async fn walks(&self) -> Result<u32> {

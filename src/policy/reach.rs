@@ -2,14 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Call, Snapshot};
+use super::{Call, Policy, Snapshot};
 use crate::budget::Budget;
 use crate::classify::{self, Finding, program_name};
-use crate::files::{Spot, real_path};
+use crate::files::{Spot, real_path, resolve_tool_path};
 use crate::workspace::{Reach, Setup};
 
 /// A wildcard that matches more files than this is left to the walk.
 const MAX_MATCHES: usize = 2000;
+
+/// Where the checkpoint stores lie, in Pi's own folder.
+pub(super) const CHECKPOINTS: &str = "belay/checkpoints";
+
+impl Policy {
+    /// The folder that holds a checkpoint store for each project.
+    pub fn checkpoints_folder(&self) -> PathBuf {
+        self.setup.agent_dir.join(CHECKPOINTS)
+    }
+
+    /// Forgets that the model has seen `files`, since they were restored behind its back.
+    pub fn forget_files(&self, files: &[PathBuf]) {
+        let files: std::collections::HashSet<_> = files.iter().collect();
+        super::lock(&self.session).known_files.retain(|file| !files.contains(file));
+    }
+}
 
 impl Snapshot {
     /// The workspace of this policy's project, without the paths in `left_out`.
@@ -23,6 +39,13 @@ impl Snapshot {
         }
     }
 
+    /// What the user may mean by `path`: the entry itself, or what a link there leads to.
+    pub fn spellings_of(&self, path: &str) -> [PathBuf; 2] {
+        let places = &self.rulebook.site.places;
+        let path = resolve_tool_path(path, &places.cwd, &places.home);
+        [in_real_folder(&path), real_path(&path)]
+    }
+
     /// The reach of `call`. Whatever runs a program that does more than read may change anything.
     pub fn reach(&self, call: &Call) -> Reach {
         let (site, budget) = (&self.rulebook.site, Budget::full());
@@ -31,8 +54,8 @@ impl Snapshot {
             let file = call.file(&site.places).map(|file| file.real).filter(is_kept);
             return match call.tool.as_str() {
                 "read" => Reach::default(),
-                "write" | "edit" => Reach { is_anywhere: false, named: file.into_iter().collect() },
-                _ => Reach { is_anywhere: true, named: Vec::new() },
+                "write" | "edit" => Reach { typed: file.into_iter().collect(), ..Reach::default() },
+                _ => Reach { is_anywhere: true, ..Reach::default() },
             };
         };
         let analysis = classify::analyse(command, dialect, site, &budget);
@@ -42,10 +65,10 @@ impl Snapshot {
             touches.filter(|it| it.access.changes() && it.access != classify::Access::Mention && !it.is_temp);
         // A delete or a move acts on a link itself, and a write on what it leads to.
         let spots = changing.flat_map(|touch| touch.spots.iter().filter_map(Spot::path).take(MAX_MATCHES));
-        let mut named: Vec<_> = spots.map(in_real_folder).filter(is_kept).collect();
-        named.sort();
-        named.dedup();
-        Reach { is_anywhere: !is_read, named }
+        let mut typed: Vec<_> = spots.map(in_real_folder).filter(is_kept).collect();
+        typed.sort();
+        typed.dedup();
+        Reach { is_anywhere: !is_read, typed, named: Vec::new() }
     }
 }
 

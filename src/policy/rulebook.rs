@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::document::Document;
 use super::layers::Setup;
+use super::reach::CHECKPOINTS;
 use super::rule::{Draft, Rule, TOO_SLOW};
 use super::settings::{Ground, Settings, texts};
 use super::{Action, Profile};
@@ -64,7 +65,12 @@ impl Rulebook {
         let regenerable = Profile::all().iter().flat_map(Profile::regenerable);
         let site = Site {
             places: setup.places.clone(),
-            secrets: paths("filePolicy.secrets", vec![glob_under(&setup.agent_dir, "{auth,research}.json")])?,
+            secrets: paths(
+                "filePolicy.secrets",
+                ["{auth,research}.json", &format!("{CHECKPOINTS}/**")]
+                    .map(|it| glob_under(&setup.agent_dir, it))
+                    .into(),
+            )?,
             regenerable: regenerable
                 .chain(settings.texts("filePolicy.regenerable").into_iter().map(Regenerable::output))
                 .collect(),

@@ -122,6 +122,18 @@ thread_local! {
     static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
 }
 
+/// The most bars in one line, or in lines that end with one. Some may be quoted, which only overstates it.
+fn longest_pipeline(text: &[u8]) -> usize {
+    let lengths = text.split(|byte| *byte == b'\n').scan(0, |carried, line| {
+        let length = *carried + line.iter().filter(|byte| **byte == b'|').count();
+        let goes_on = line.trim_ascii_end().ends_with(b"\\")
+            || (line.trim_ascii_end().ends_with(b"|") && !line.starts_with(b"|"));
+        *carried = if goes_on { length } else { 0 };
+        Some(length)
+    });
+    lengths.max().unwrap_or(0).min(1 << 15)
+}
+
 impl Tree {
     /// Parses masked text, or gives `None` if the budget runs out.
     pub fn parse(masked: &[u8], budget: &Budget) -> Option<Self> {
@@ -129,6 +141,8 @@ impl Tree {
             let mut parser = Parser::new();
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser)
         })?;
+        // The grammar's time grows with the square of a pipeline's length, in one step that cannot be interrupted.
+        budget.take_steps(longest_pipeline(masked).pow(2) / 16).then_some(())?;
         let mut progress =
             |_: &_| if budget.take_steps(20) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         // The scanner can rescan long runs of text between two progress calls, so the input is cut off as well.

@@ -9,6 +9,7 @@ use super::project::{Projects, Validation, is_prose};
 
 /// How a changed file stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Standing {
     /// A check that covers it passed after the last change.
@@ -27,9 +28,11 @@ pub enum Standing {
 
 /// A changed file.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct File {
     path: String,
+    #[cfg_attr(test, ts(type = r#""added" | "modified" | "deleted""#))]
     change: &'static str,
     standing: Standing,
     is_of_this_turn: bool,
@@ -39,6 +42,7 @@ pub struct File {
 
 /// The latest run of one check.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Latest<'a> {
     #[serde(flatten)]
@@ -66,6 +70,7 @@ impl Latest<'_> {
 
 /// How the work stands.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Account<'a> {
     files: Vec<File>,
     checks: Vec<Latest<'a>>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ledger::Change;
-use crate::workspace::{Node, Reach, Snapshot, Workspace};
+use crate::workspace::{Node, Reach, Snapshot, Workspace, see_now};
 
 /// The changes that have been seen and not yet put down to anything.
 pub struct Changes {
@@ -33,8 +33,8 @@ impl Changes {
     /// Has the workspace look now: at the named files, and with `is_anywhere` at all.
     pub fn look(&mut self, is_anywhere: bool) {
         let latest = self.workspace.latest();
-        let is_watched = |file: &&PathBuf| latest.is_named(file);
-        self.workspace.look(&Reach { is_anywhere, named: self.named.iter().filter(is_watched).cloned().collect() });
+        let named = self.named.iter().filter(|file| latest.is_named(file)).cloned().collect();
+        self.workspace.look(&Reach { is_anywhere, named, typed: Vec::new() });
         self.follow();
     }
 
@@ -49,6 +49,11 @@ impl Changes {
                 self.unclaimed.insert(path.clone(), Change { path, before, after });
             }
         }
+    }
+
+    /// The digest of `file` as it is now.
+    pub fn digest_now(&self, file: &Path) -> Option<String> {
+        digest(see_now(file, self.workspace.hash_kind()).known()?)
     }
 
     /// Removes and gives those at the paths that are `wanted`.

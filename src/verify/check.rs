@@ -41,6 +41,7 @@ const COMPILES_AS: &[(&str, &[&str])] = &[
 
 /// A command that validates a project.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Check {
     /// As it ran.

@@ -31,10 +31,12 @@ const EVERYDAY_WORDS: &str = "test time type set let true false at which file fi
 
 /// A rule that waits for the user's yes.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Candidate {
     /// The rule's id.
     pub id: String,
     /// Its condition.
+    #[cfg_attr(test, ts(type = "unknown"))]
     pub when: Value,
     /// What it blocks, for the person.
     pub subject: String,

@@ -9,9 +9,11 @@ use super::check::Check;
 
 /// One file's step from one content to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Change {
     /// The file.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(test, ts(type = "string"))]
     pub path: PathBuf,
     /// A digest of what it held, or `None` if it did not exist.
     pub before: Option<String>,
@@ -25,6 +27,7 @@ fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error>
 
 /// How a check ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     /// Its own exit status was 0.
@@ -41,6 +44,7 @@ pub enum Outcome {
 
 /// One run of a check.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     /// What was run.
@@ -63,6 +67,7 @@ impl Run {
 
 /// One thing that happened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "camelCase")]
 #[expect(clippy::large_enum_variant, reason = "a turn has few events, and most of them are checks")]
 pub enum Event {
@@ -99,7 +104,7 @@ pub struct Open {
 pub struct History {
     /// When it changed, and from what.
     steps: Vec<(usize, Option<String>)>,
-    present: Option<String>,
+    pub present: Option<String>,
 }
 
 impl History {

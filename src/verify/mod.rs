@@ -19,3 +19,13 @@ pub use account::Account;
 pub use ledger::Event;
 pub use project::Validation;
 pub use tracker::{Ending, Tracker};
+
+/// What crosses to TypeScript as JSON.
+#[cfg(test)]
+pub(crate) mod json {
+    pub use super::account::{Account, File, Latest, Standing};
+    pub use super::check::Check;
+    pub use super::corrections::Candidate;
+    pub use super::ledger::{Change, Event, Outcome, Run};
+    pub use super::project::Validation;
+}

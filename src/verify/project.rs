@@ -27,6 +27,7 @@ const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
 
 /// A command that would validate a change.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Validation {
     /// Its text.
     pub command: String,

@@ -250,6 +250,21 @@ impl Tracker {
         }
     }
 
+    /// Follows the user's undo or redo of `files`. It outdates their checks, and is no new work of the model's.
+    pub fn follow_restore(&mut self, files: Vec<PathBuf>) {
+        let change = |path: PathBuf| {
+            let (before, after) = (self.ledger.histories.get(&path)?.present.clone(), self.changes.digest_now(&path));
+            (before != after).then_some(Change { path, before, after })
+        };
+        let files: Vec<_> = files.into_iter().filter_map(change).collect();
+        let closed =
+            files.iter().map(|it| it.path.clone()).filter(|path| !self.ledger.open.contains_key(path)).collect();
+        if !files.is_empty() {
+            self.record(Event::Changed { files });
+            self.record(Event::Settled { files: closed });
+        }
+    }
+
     /// Gives `read` how the work stands.
     pub fn account<T>(&self, read: impl FnOnce(&Account) -> T) -> T {
         read(&Account::of(&self.ledger, &Projects::new(&self.policy.current())))

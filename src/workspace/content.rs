@@ -52,6 +52,11 @@ fn read_id(path: &Path, node: &Node, hash: HashKind, allowance: &Allowance) -> O
     blob_id(hash, &allowance.admits(node.size).then(|| read_content(path, node).ok())??)
 }
 
+/// What is at `path` now, read afresh.
+pub fn see_now(path: &Path, hash: HashKind) -> Seen {
+    see(path, Seen::Unknown, hash, &Allowance::default())
+}
+
 /// What is at `path` now. `last` saves reading it again.
 pub fn see(path: &Path, last: Seen, hash: HashKind, allowance: &Allowance) -> Seen {
     match (Node::at(path), last) {

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use content::{MAX_FILE_BYTES, blob_id, read_content};
+pub use content::{MAX_FILE_BYTES, blob_id, read_content, see_now};
 pub use gix_hash::{Kind as HashKind, ObjectId};
 pub use ignores::Regenerable;
 pub use scan::MAX_FILES;
@@ -31,11 +31,23 @@ const MAX_IN_NAMED_FOLDER: usize = 2000;
 pub struct Reach {
     /// Whether only a walk can tell.
     pub is_anywhere: bool,
-    /// The paths that it names for a change, with links followed.
+    /// The paths that it names for a change, in folders whose links are followed.
+    pub typed: Vec<PathBuf>,
+    /// The paths that are looked at one by one for it. [`Workspace::enter`] works them out.
     pub named: Vec<PathBuf>,
 }
 
+impl Reach {
+    /// Widens it by `other`.
+    pub fn add(&mut self, other: &Self) {
+        self.is_anywhere |= other.is_anywhere;
+        self.typed.extend_from_slice(&other.typed);
+        self.named.extend_from_slice(&other.named);
+    }
+}
+
 /// What to watch.
+#[derive(Clone)]
 pub struct Setup {
     /// The top of the project.
     pub root: PathBuf,
@@ -69,6 +81,11 @@ impl Workspace {
     /// Looks at nothing yet.
     pub fn new(setup: Setup) -> Self {
         Self { hash: git::Repository::at(&setup.root).hash_kind(), setup, state: Mutex::default() }
+    }
+
+    /// Another view of the same files, whose looks none of this one's readers see.
+    pub fn apart(&self) -> Self {
+        Self { setup: self.setup.clone(), hash: self.hash, state: Mutex::default() }
     }
 
     /// The top of the project.
@@ -107,7 +124,7 @@ impl Workspace {
         }
         let is_walked = reach.is_anywhere && state.latest.has_tree();
         let mut named = Vec::new();
-        for path in reach.named {
+        for path in reach.typed.iter().cloned() {
             if is_walked && path.starts_with(self.root()) {
                 // Only a file in a folder that the walk passes over needs more.
                 let is_unseen = matches!(state.latest.in_tree(&path), Seen::Unknown);

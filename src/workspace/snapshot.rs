@@ -19,6 +19,17 @@ pub enum Seen {
     Present(Node),
 }
 
+impl Seen {
+    /// What is there, if that is known.
+    pub fn known(self) -> Option<Option<Node>> {
+        match self {
+            Self::Absent => Some(None),
+            Self::Unknown => None,
+            Self::Present(node) => Some(Some(node)),
+        }
+    }
+}
+
 /// One path's step between two snapshots.
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -30,6 +41,8 @@ pub struct Change {
     pub after: Option<Node>,
     /// Whether git tracks it or would, so that it is not ignored, and a walk covers it.
     pub is_source: bool,
+    /// Whether a walk has found it to be ignored.
+    pub is_ignored: bool,
 }
 
 #[derive(Clone)]
@@ -113,9 +126,25 @@ impl Snapshot {
         self.tree.as_ref()?.get(path.as_os_str())
     }
 
-    fn is_source(&self, path: &Path) -> bool {
-        let entry = || self.folder(path.parent()?)?.entry(path.file_name()?);
-        entry().is_some_and(|entry| entry.is_source)
+    fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.folder(path.parent()?)?.entry(path.file_name()?)
+    }
+
+    /// Whether `is_fine` holds of `path` and of all in it, what tools make again aside.
+    pub fn all_under(&self, path: &Path, is_fine: impl Fn(Seen) -> bool) -> bool {
+        let mut pending = vec![path.to_owned()];
+        while let Some(path) = pending.pop() {
+            let seen = self.get(&path);
+            if matches!(seen, Seen::Present(node) if node.kind == Kind::Folder) {
+                let Some(folder) = self.folder(&path) else { return false };
+                let is_derived = |entry: &&Entry| entry.class == Class::Derived && !entry.is_source;
+                pending.extend(folder.entries.iter().filter(|it| !is_derived(it)).map(|it| path.join(&*it.name)));
+            }
+            if !is_fine(seen) {
+                return false;
+            }
+        }
+        true
     }
 
     /// What differs from `earlier`, in the order of the paths. What either does not know is no change.
@@ -137,9 +166,11 @@ impl Snapshot {
             }
         }
         let change = |path: PathBuf| {
-            let (before, after) = (known(earlier.get(&path))?, known(self.get(&path))?);
-            let is_source = self.is_source(&path) || earlier.is_source(&path);
-            (!are_alike(before, after)).then_some(Change { path, before, after, is_source })
+            let (before, after) = (earlier.get(&path).known()?, self.get(&path).known()?);
+            let entries = [self.entry(&path), earlier.entry(&path)];
+            let is_source = entries.iter().flatten().any(|entry| entry.is_source);
+            let is_ignored = !is_source && entries.iter().any(Option::is_some);
+            (!are_alike(before, after)).then_some(Change { path, before, after, is_source, is_ignored })
         };
         paths.into_iter().filter_map(change).collect()
     }
@@ -179,14 +210,6 @@ impl<'a> Listing<'a> {
     /// Its entries by name, each with its node unless it was passed over.
     pub fn entries(&self) -> impl Iterator<Item = (&'a OsStr, Option<&'a Node>)> + use<'a> {
         self.folder.entries.iter().map(|entry| (&*entry.name, entry.node.as_ref()))
-    }
-}
-
-fn known(seen: Seen) -> Option<Option<Node>> {
-    match seen {
-        Seen::Absent => Some(None),
-        Seen::Unknown => None,
-        Seen::Present(node) => Some(Some(node)),
     }
 }
 

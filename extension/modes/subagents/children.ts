@@ -60,7 +60,7 @@ export class Children {
 			policy: { ...session.policySources(ctx), trusted, parentCwd: ctx.cwd },
 			restriction: restriction && { name: restriction.name, listed: [...(tools ?? []), "structured_output"] },
 			socket,
-			...Object.assign({}, ...session.bequests.map((bequest) => bequest(ctx))),
+			...(await session.pipeline.bequests(ctx)),
 		});
 		const allowsExternal = settings.some(({ key, value }) => key === "modes.externalSubagents" && value === true);
 		requireExtensions(this.#sessionId, [realpathSync(ENTRY), note], restriction !== undefined || !allowsExternal);

@@ -70,6 +70,6 @@ async function answer({ call, asks }: Question, session: Session, ctx: Extension
 		open.length > 0
 			? await session.pipeline.ask(call, open, ctx)
 			: { kind: "allowed", reason: "A remembered approval" };
-	session.pipeline.announce(call, outcome, ctx);
+	await session.pipeline.announce(call, outcome, ctx);
 	return outcome;
 }

@@ -3,6 +3,7 @@
 //! To add a tool, add its entry to a family's `TOOLS`, and its examples to `__test__/commands/`.
 
 mod archives;
+mod belay;
 mod builtins;
 mod cloud;
 mod cmdlets;
@@ -38,6 +39,7 @@ use crate::shell::{Dialect, Nested, Stream};
 
 pub const FAMILIES: &[&[Tool]] = &[
     archives::TOOLS,
+    belay::TOOLS,
     builtins::TOOLS,
     cloud::TOOLS,
     cmdlets::TOOLS,

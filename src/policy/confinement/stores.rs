@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::search::search;
 use crate::files::real_path;
 use crate::policy::Secrets;
+use crate::policy::reach::CHECKPOINTS;
 use crate::policy::sensitive::STORES;
 
 /// Variables that move one of the home's folders, and the stores in it.
@@ -37,7 +38,7 @@ const NAMED_BY: &[&str] = &[
 ];
 /// What in Pi's own folder can hold a key. Sessions hold whatever an earlier command printed.
 const IN_AGENT_DIR: &[&str] =
-    &["auth.json", "models.json", "mcp.json", "mcp-auth.json", "oauth.json", "research.json", "sessions"];
+    &["auth.json", "models.json", "mcp.json", "mcp-auth.json", "oauth.json", "research.json", "sessions", CHECKPOINTS];
 const ON_THE_SYSTEM: &[&str] = &["/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets"];
 
 /// The stores that the variables of `env` have put elsewhere.

@@ -1,0 +1,290 @@
+// Generated from the addon's types by src/generated.rs.
+
+/**
+ * A command that validates a project.
+ */
+export type Check = {
+/**
+ * As it ran.
+ */
+command: string,
+/**
+ * `build`, `test`, `lint`, `typecheck` or `check`.
+ */
+kind: string,
+/**
+ * What it is, however it was spelled, and then the checks that it runs in turn.
+ */
+tools: Array<string>,
+/**
+ * The arguments that narrow it.
+ */
+scope: Array<string>,
+/**
+ * The projects that it ran on.
+ */
+projects: Array<string>,
+/**
+ * The files and folders that it vouches for.
+ */
+covers: Array<string>,
+/**
+ * The profiles whose sources it understands. With none, any.
+ */
+profiles: Array<string>, };
+
+/**
+ * How a check ended.
+ */
+export type Outcome = "passed" | "failed" | "badArtifact" | "unavailable" | "unknown";
+
+/**
+ * One run of a check.
+ */
+export type Run = {
+/**
+ * What was run.
+ */
+check: Check,
+/**
+ * How it ended.
+ */
+outcome: Outcome,
+/**
+ * Its own exit status.
+ */
+exitCode: number | null,
+/**
+ * The telling lines of its output, unless it passed.
+ */
+lines: Array<string>,
+/**
+ * What to do about it.
+ */
+hint: string | null, };
+
+/**
+ * One file's step from one content to another.
+ */
+export type Change = {
+/**
+ * The file.
+ */
+path: string,
+/**
+ * A digest of what it held, or `None` if it did not exist.
+ */
+before: string | null,
+/**
+ * The same for what it holds now.
+ */
+after: string | null, };
+
+/**
+ * One thing that happened.
+ */
+export type Event = { "type": "changed",
+/**
+ * Which, and how.
+ */
+files: Array<Change>, } | { "type": "checked" } & Run | { "type": "readBack",
+/**
+ * Which.
+ */
+files: Array<string>, } | { "type": "settled",
+/**
+ * The files that were verified by then, and need no more.
+ */
+files: Array<string>, };
+
+/**
+ * A command that would validate a change.
+ */
+export type Validation = {
+/**
+ * Its text.
+ */
+command: string,
+/**
+ * Where it runs.
+ */
+folder: string,
+/**
+ * Its program, if that is not installed.
+ */
+missing: string | null, };
+
+/**
+ * How a changed file stands.
+ */
+export type Standing = "checked" | "readBack" | "exempt" | "failing" | "unchecked" | "unread";
+
+/**
+ * A changed file.
+ */
+export type File = { path: string, change: "added" | "modified" | "deleted", standing: Standing, isOfThisTurn: boolean,
+/**
+ * Whether the model could do something about it.
+ */
+isMendable: boolean, };
+
+/**
+ * The latest run of one check.
+ */
+export type Latest = {
+/**
+ * Whether a file that it covers is no longer as it was then.
+ */
+isStale: boolean,
+/**
+ * Whether it failed in the same way before any of the changes.
+ */
+wasFailing: boolean, isOfThisTurn: boolean,
+/**
+ * Whether it failed, and keeps a file unverified until it runs again.
+ */
+mustRerun: boolean,
+/**
+ * What was run.
+ */
+check: Check,
+/**
+ * How it ended.
+ */
+outcome: Outcome,
+/**
+ * Its own exit status.
+ */
+exitCode: number | null,
+/**
+ * The telling lines of its output, unless it passed.
+ */
+lines: Array<string>,
+/**
+ * What to do about it.
+ */
+hint: string | null, };
+
+/**
+ * How the work stands.
+ */
+export type Account = { files: Array<File>, checks: Array<Latest>,
+/**
+ * The commands that would verify the unchecked files.
+ */
+wanted: Array<Validation>,
+/**
+ * The commands that the checked files could also have had.
+ */
+skipped: Array<Validation>, };
+
+/**
+ * A rule that waits for the user's yes.
+ */
+export type Candidate = {
+/**
+ * The rule's id.
+ */
+id: string,
+/**
+ * Its condition.
+ */
+when: unknown,
+/**
+ * What it blocks, for the person.
+ */
+subject: string,
+/**
+ * What the model is told.
+ */
+message: string,
+/**
+ * `user-correction` or `repeated-failure`.
+ */
+source: string, };
+
+/**
+ * What happened to a path, or would.
+ */
+export type FileChange = "added" | "modified" | "deleted";
+
+export type LoggedFile = {
+/**
+ * From the project's top, or absolute if it lies outside. A folder's ends in a slash.
+ */
+path: string, change: FileChange, isIgnored: boolean,
+/**
+ * Whether the store holds what undo needs.
+ */
+isKept: boolean, isUndone: boolean, };
+
+export type RefusedCall = { call: string,
+/**
+ * `blocked`, `declined` or `unattended`.
+ */
+why: string, };
+
+/**
+ * Something that the agent did in git, which undo leaves.
+ */
+export type GitNote = { what: string,
+/**
+ * The command that would go back.
+ */
+command: string, };
+
+/**
+ * One prompt of the user's, and what came of it.
+ */
+export type PromptLog = {
+/**
+ * Its number in this project.
+ */
+id: number,
+/**
+ * In milliseconds since 1970.
+ */
+time: number,
+/**
+ * Pi's id of its conversation.
+ */
+session: string, text: string,
+/**
+ * The calls of the batches that changed files.
+ */
+calls: Array<string>, files: Array<LoggedFile>, refused: Array<RefusedCall>, git: Array<GitNote>,
+/**
+ * Whether Pi died during one of its calls.
+ */
+wasCutShort: boolean, };
+
+/**
+ * Why a restore leaves a path as it is.
+ */
+export type Why = "changed" | "editedBetween" | "contested" | "cutShort" | "notKept" | "notEmpty" | "noFolder" | "unreadable" | "failed";
+
+export type RestoredFile = { path: string, change: FileChange, };
+
+export type LeftFile = { path: string, why: Why, };
+
+/**
+ * What a restore will do, or has done.
+ */
+export type Outline = {
+/**
+ * The prompt that it is about, and that prompt's text.
+ */
+id: number | null, text: string | null, files: Array<RestoredFile>, left: Array<LeftFile>, git: Array<GitNote>,
+/**
+ * Whether it finishes a restore that was killed.
+ */
+isResumed: boolean, };
+
+/**
+ * A restore that has been made, for a conversation to catch up on.
+ */
+export type RestoreLog = { time: number,
+/**
+ * Absolute paths.
+ */
+files: Array<RestoredFile>, };
