@@ -6,13 +6,14 @@ import { test } from "node:test";
 import { bash } from "../support/model.mjs";
 import { rpcPi } from "../support/rpc.mjs";
 import { scratch } from "../support/scratch.mjs";
-import { marked, withoutProc } from "../support/survivors.mjs";
+import { LEVEL, marked, withoutProc } from "../support/survivors.mjs";
 
 const shell = (command, cwd) => spawnSync("bash", ["-c", command], { cwd, encoding: "utf8" });
 const postgres = `${shell("ls -d /usr/lib/postgresql/*/bin | tail -1").stdout.trim()}`;
 /** PostgreSQL refuses to run as root. */
 const unprivileged = process.getuid?.() === 0 ? "setpriv --reuid 65534 --regid 65534 --clear-groups " : "";
 const pg = (command) => `${unprivileged}${postgres}/${command}`;
+const credentialCache = 'git credential-cache --socket "$PWD/cache/socket"';
 
 const DAEMONS = {
 	tmux: {
@@ -24,6 +25,16 @@ const DAEMONS = {
 		start: 'ssh-agent -s -a "$PWD/agent.socket" | grep SSH_',
 		ask: "SSH_AUTH_SOCK=agent.socket ssh-add -l | grep 'no identities'",
 		stop: (said) => `kill ${said.match(/SSH_AGENT_PID=(\d+)/)[1]}`,
+	},
+	git: {
+		start: `printf 'url=https://shop.test\\nusername=me\\npassword=word\\n' | ${credentialCache} store`,
+		ask: `echo url=https://shop.test | ${credentialCache} get | grep username=me`,
+		stop: `${credentialCache} exit`,
+	},
+	dirmngr: {
+		start: 'mkdir -m 700 gnupg && gpgconf --homedir "$PWD/gnupg" --launch dirmngr',
+		ask: `gpg-connect-agent --homedir "$PWD/gnupg" --no-autostart --dirmngr 'getinfo pid' /bye | grep ^D`,
+		stop: 'gpgconf --homedir "$PWD/gnupg" --kill dirmngr',
 	},
 	[`${postgres}/pg_ctl`]: {
 		start: `${pg("initdb -N data")} && ${pg(`pg_ctl -D data -l data/log -o "-h '' -k $PWD" start`)}`,
@@ -46,7 +57,9 @@ for (const [program, { start, ask, stop }] of Object.entries(DAEMONS)) {
 		await pi.settled();
 		const [{ text }] = pi.toolResults();
 		t.after(() => shell(typeof stop === "string" ? stop : stop(text), folder));
-		assert.match(text, /will outlive Pi/);
+		// At `group`, a daemon that detaches at once is never seen, and so is not named.
+		if (LEVEL !== "group") assert.match(text, /will outlive Pi/);
+		assert.doesNotMatch(text, /Still running.*Pi quits/);
 		await neighbour.alive(1);
 		pi.child.kill("SIGKILL");
 		await neighbour.gone();

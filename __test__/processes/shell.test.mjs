@@ -104,7 +104,10 @@ describe("Pi's shell", { skip: withoutProc }, () => {
 		await pi.prompt();
 		await pi.settled();
 		const [started, parent] = pi.toolResults().map(({ text }) => text);
-		assert.match(started, new RegExp(`Still running.*\n  pid ${server.pids()}: ${server.sleep}$`));
+		assert.match(
+			started,
+			new RegExp(`Still running.*\n  pid ${server.pids()}: ${server.sleep} \\(ends when Pi quits\\)$`),
+		);
 		assert.equal(parent, "belay-keeper\n");
 		assert.doesNotMatch((await pi.send({ type: "bash", command: PARENT })).data.output, /keeper/);
 

@@ -5,13 +5,14 @@ import { once } from "node:events";
 import { openSync, readdirSync } from "node:fs";
 import { buffer, text } from "node:stream/consumers";
 import { describe, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { KEEPER } from "../../dist/extension/host/keeper.js";
 import { Processes } from "../../dist/extension/host/processes.js";
 import { Tree } from "../../dist/extension/host/tree.js";
 import { run, supervisionLevel } from "../../index.js";
+import { underFilter } from "../support/confined.mjs";
 import { eventually, ROOT, scratch } from "../support/scratch.mjs";
-import { allPids, marked, procFile, withoutProc } from "../support/survivors.mjs";
+import { allPids, LEVEL, marked, procFile, withoutProc } from "../support/survivors.mjs";
 
 const shell = (command, options) => ({ program: "bash", args: ["-c", command], graceMs: 100, ...options });
 const sh = (command, options) => run(shell(command, options));
@@ -26,7 +27,7 @@ describe("run", { skip: withoutProc }, () => {
 		const ending = { exitCode: 3, signal: null, timedOut: false, truncated: false };
 		assert.deepEqual(result, { ...ending, stdout: `é\n${cwd}\n`, stderr: "a=b \n" });
 		assert.equal((await sh("kill -SEGV $$")).signal, "SIGSEGV");
-		assert.equal(supervisionLevel, "subreaper");
+		assert.equal(supervisionLevel, LEVEL);
 	});
 
 	test("names what is missing or malformed", async () => {
@@ -86,6 +87,20 @@ describe("run", { skip: withoutProc }, () => {
 		const command = `trap '' TERM; while :; do setsid ${children.sleep} & sleep 0.005; done`;
 		assert.equal((await sh(command, { timeoutMs: 400 })).timedOut, true);
 		assert.deepEqual(children.pids(), []);
+	});
+
+	test("without subreapers, as on macOS, a timeout ends what ignores SIGTERM and spares what stays", async (t) => {
+		const [stubborn, kept] = [marked(t), marked(t)];
+		const command = `setsid ${kept.sleep} & trap '' TERM; ${stubborn.sleep}`;
+		const options = JSON.stringify(shell(command, { timeoutMs: 1000, keep: [kept.sleep] }));
+		const body = `import { supervisionLevel } from "pi-belay";
+			import { Tree } from "./dist/extension/host/tree.js";
+			const { signal } = await new Tree({ ...${options}, onOutput: () => true }).exited;
+			console.log(supervisionLevel, signal);`;
+		const [launcher, filter] = underFilter(scratch(), "no-subreaper");
+		const limit = { cwd: ROOT, encoding: "utf8", timeout: 30_000 };
+		assert.equal(spawnSync(launcher, [filter, process.execPath, ...script(body)], limit).stdout, "group SIGKILL\n");
+		assert.deepEqual([stubborn.pids().length, kept.pids().length], [0, 1]);
 	});
 
 	test("signals to its own group, or SIGTERM to its keeper, do not set a tree free", async (t) => {
@@ -183,6 +198,34 @@ describe("a session's processes", { skip: withoutProc }, () => {
 		assert.ok(child.stdout.readableLength < 5e6 && child.stderr.readableLength === 0);
 		child.stdout.destroy();
 		assert.equal(await text(child.stderr), "finished\n");
+	});
+
+	test("a flood that outruns its reader leaves the event loop its turns", async () => {
+		let pieces = 0;
+		const take = () => {
+			pieces++;
+			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+			return true;
+		};
+		const floods = {
+			listener: () => new Tree({ program: "yes", onOutput: take }),
+			async stream() {
+				const child = await new Processes().spawn({ program: "yes" });
+				child.stdout.on("data", take);
+				return child;
+			},
+		};
+		for (const [name, start] of Object.entries(floods)) {
+			const flood = await start();
+			let mostInOneTurn = 0;
+			for (pieces = 0; pieces < 150; ) {
+				const before = pieces;
+				await setImmediate();
+				mostInOneTurn = Math.max(mostInOneTurn, pieces - before);
+			}
+			await flood.end();
+			assert.ok(mostInOneTurn <= 32, `the ${name} got ${mostInOneTurn} pieces in one turn`);
+		}
 	});
 
 	test("a write to a command that has gone fails with EPIPE", async () => {

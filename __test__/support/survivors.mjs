@@ -6,6 +6,11 @@ import { eventually } from "./scratch.mjs";
 /** A test's `skip` option. */
 export const withoutProc = process.platform !== "linux" && "survivors are found through /proc";
 
+/** The level that the tests expect. `.ci/at-group` runs them at the other. */
+export const LEVEL = process.env.BELAY_TEST_LEVEL ?? "subreaper";
+/** At `group`, a child that leaves its session is held only if the keeper has seen it below its parent. */
+const BE_SEEN = LEVEL === "group" ? "sleep 1;" : "";
+
 /** Each runs `$S`, a marked sleep, in the background. */
 const KINDS = [
 	"$S &",
@@ -13,11 +18,12 @@ const KINDS = [
 	"( $S & ) &",
 	"( trap '' TERM; exec $S ) &",
 	"setsid $S &",
-	"setsid sh -c '$S &' &",
+	`setsid sh -c '$S & ${BE_SEEN}' &`,
 	"( set -m; $S & ) &",
 	"timeout 300 $S &",
 	"env -i setsid $S &",
-	"$S & sleep 0.1; until grep -q ^sleep /proc/$!/cmdline; do sleep 0.1; done; kill -STOP $!;",
+	// With no subreaper the shell's exit orphans its group, and the system itself then ends a stopped member.
+	`${LEVEL === "group" ? "setsid " : ""}$S & sleep 0.1; until grep -q ^sleep /proc/$!/cmdline; do sleep 0.1; done; kill -STOP $!;`,
 ];
 
 /** A file of a process, or nothing if it has gone. */
@@ -47,7 +53,7 @@ export function marked(t) {
 		pids,
 		kinds: KINDS.length,
 		/** Bash text that starts one of each kind. */
-		everyKind: KINDS.join(" ").replaceAll("$S", sleep),
+		everyKind: [...KINDS, BE_SEEN].join(" ").replaceAll("$S", sleep),
 		alive: (count) => until(() => sleepers().length === count, `${count} alive`),
 		gone: () => until(() => pids().length === 0, "none alive"),
 	};

@@ -45,10 +45,10 @@ export class Background {
 		const members = await tree.members();
 		if (members.length === 0) return undefined;
 		const lines = members.slice(0, MAX_NAMED).map(({ pid, command, stays }) => {
-			return `  pid ${pid}: ${oneLine(command)}${stays ? " (will outlive Pi)" : ""}`;
+			return `  pid ${pid}: ${oneLine(command)} (${stays ? "will outlive Pi" : "ends when Pi quits"})`;
 		});
 		if (members.length > MAX_NAMED) lines.push(`  and ${members.length - MAX_NAMED} more`);
-		const heading = "Still running in the background, until it is killed or Pi quits. Its further output is not shown.";
+		const heading = "Still running in the background. Its further output is not shown.";
 		return [heading, ...lines].join("\n");
 	}
 

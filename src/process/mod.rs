@@ -13,8 +13,9 @@ pub use tree::{Event, Launch, Outcome, Stream, Tree};
 
 /// How this system holds a tree together.
 pub fn level() -> &'static str {
+    // The keeper has to set it, which a filter may refuse while it allows asking. Setting it as it is changes nothing.
     #[cfg(target_os = "linux")]
-    if nix::sys::prctl::get_child_subreaper().is_ok() {
+    if nix::sys::prctl::get_child_subreaper().and_then(nix::sys::prctl::set_child_subreaper).is_ok() {
         return "subreaper";
     }
     if cfg!(windows) { "job" } else { "group" }

@@ -15,6 +15,8 @@ use crate::table::{self, Identity, Process};
 
 /// A busy pipe wakes the keeper far more often than the process table is worth reading.
 const MIN_SURVEY_GAP: Duration = Duration::from_millis(10);
+/// Another user's process cannot be stopped, and may fork for ever.
+const MAX_FREEZE_ROUNDS: usize = 10;
 /// Enough to tell one process from another.
 const MAX_COMMAND_CHARS: usize = 500;
 
@@ -29,12 +31,21 @@ pub struct Tree {
     /// Those that an ending leaves alone.
     spared: HashSet<Identity>,
     surveyed_at: Option<Instant>,
+    pressed_at: Option<Instant>,
 }
 
 impl Tree {
     pub fn new(root: Pid, keep: &[String]) -> Self {
-        let (known, spared) = Default::default();
-        Self { root: Some(root), keeper: getpid().as_raw(), keep: keep.to_vec(), known, spared, surveyed_at: None }
+        let (known, spared, surveyed_at, pressed_at) = Default::default();
+        Self {
+            root: Some(root),
+            keeper: getpid().as_raw(),
+            keep: keep.to_vec(),
+            known,
+            spared,
+            surveyed_at,
+            pressed_at,
+        }
     }
 
     pub fn has_root_exited(&self) -> bool {
@@ -57,7 +68,7 @@ impl Tree {
             }
         };
         let has_strays = !table::adopts_orphans()
-            && ((root_status.is_none() && self.was_just_surveyed()) || !self.survey().is_empty());
+            && ((root_status.is_none() && is_recent(self.surveyed_at)) || !self.survey().is_empty());
         (root_status, !has_children && !has_strays)
     }
 
@@ -72,12 +83,11 @@ impl Tree {
 
     /// Goes on with an ending, by force if `is_overdue`. Gives whether there is anything to wait for.
     pub fn press(&mut self, is_overdue: bool) -> bool {
-        if self.was_just_surveyed() || (!is_overdue && self.spared.is_empty()) {
+        if is_recent(self.pressed_at) || (!is_overdue && self.spared.is_empty()) {
             return true;
         }
-        let members = self.survey();
-        self.spared = with_descendants(&members, |member| self.spared.contains(&member.identity()));
-        let (spared, doomed): (Vec<_>, Vec<_>) = members.iter().partition(|it| self.spared.contains(&it.identity()));
+        let doomed = if is_overdue && !table::adopts_orphans() { self.freeze() } else { self.doomed() };
+        self.pressed_at = Some(Instant::now());
         for member in doomed.iter().filter(|_| is_overdue) {
             // Another user's process would be waited for in vain.
             if table::signal(member, Signal::SIGKILL) == Err(Errno::EPERM) {
@@ -85,7 +95,30 @@ impl Tree {
             }
         }
         // With nobody spared, only `reap` can tell that all are gone.
-        !doomed.is_empty() || spared.is_empty()
+        !doomed.is_empty() || self.spared.is_empty()
+    }
+
+    /// The members that are neither spared nor below one that is.
+    fn doomed(&mut self) -> Vec<Process> {
+        let mut members = self.survey();
+        self.spared = with_descendants(&members, |member| self.spared.contains(&member.identity()));
+        members.retain(|member| !self.spared.contains(&member.identity()));
+        members
+    }
+
+    /// Stops the doomed until no new one appears. A child born as its parent is killed would go to init unseen.
+    fn freeze(&mut self) -> Vec<Process> {
+        let mut stopped = HashSet::new();
+        for _ in 0..MAX_FREEZE_ROUNDS {
+            let (doomed, before) = (self.doomed(), stopped.len());
+            for member in doomed.iter().filter(|member| stopped.insert(member.identity())) {
+                let _ = table::signal(member, Signal::SIGSTOP);
+            }
+            if stopped.len() == before {
+                return doomed;
+            }
+        }
+        self.doomed()
     }
 
     /// The live members, parents first.
@@ -101,10 +134,6 @@ impl Tree {
         members.iter().filter(|member| !member.is_zombie).map(describe).collect()
     }
 
-    fn was_just_surveyed(&self) -> bool {
-        self.surveyed_at.is_some_and(|at| at.elapsed() < MIN_SURVEY_GAP)
-    }
-
     /// The members, parents first.
     fn survey(&mut self) -> Vec<Process> {
         let mut all = table::all();
@@ -114,6 +143,8 @@ impl Tree {
             process.parent == self.keeper || process.session == self.keeper || self.known.contains(&process.identity())
         });
         all.retain(|process| self.known.contains(&process.identity()));
+        // Only a zombie of the keeper's own is worth waiting for. A container's init may never reap the others.
+        all.retain(|process| !process.is_zombie || process.parent == self.keeper);
         all.sort_by_key(|process| (process.started, process.pid));
         self.surveyed_at = Some(Instant::now());
         all
@@ -130,6 +161,10 @@ impl Tree {
             }
         })
     }
+}
+
+fn is_recent(time: Option<Instant>) -> bool {
+    time.is_some_and(|at| at.elapsed() < MIN_SURVEY_GAP)
 }
 
 /// Those of `all` that `is_seed` picks, and everything below them.

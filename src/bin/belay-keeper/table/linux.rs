@@ -31,7 +31,8 @@ pub fn one(pid: i32) -> Option<Process> {
         session: fields.get(3)?.parse().ok()?,
         started: fields.get(19)?.parse().ok()?,
         name: name.to_owned(),
-        is_zombie: fields[0] == "Z",
+        // The state is the main thread's, which may have left others running.
+        is_zombie: fields[0] == "Z" && fields.get(17)?.parse::<u32>().ok()? <= 1,
     })
 }
 

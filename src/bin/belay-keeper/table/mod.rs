@@ -29,3 +29,20 @@ impl Process {
 pub fn is_alive(process: &Process) -> bool {
     one(process.pid).is_some_and(|now| now.started == process.started && !now.is_zombie)
 }
+
+#[cfg(test)]
+mod tests {
+    use nix::unistd::{getpid, getppid, getsid};
+
+    use super::*;
+
+    #[test]
+    fn the_table_holds_this_process_and_the_first_one_which_is_another_users() {
+        let (all, own) = (all(), one(getpid().as_raw()).unwrap());
+        assert_eq!((own.parent, own.session), (getppid().as_raw(), getsid(None).unwrap().as_raw()));
+        assert!(own.name.starts_with("belay") && is_alive(&own));
+        assert!(all.iter().any(|it| it.identity() == own.identity()));
+        assert!(all.iter().any(|it| it.pid == 1 && it.started <= own.started));
+        assert!(all.iter().all(|it| it.pid > 0));
+    }
+}
