@@ -1,5 +1,5 @@
 // The supervisor beside Node's own child_process.spawn.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
@@ -110,13 +110,27 @@ async function throughput() {
 	return ways.map(({ name, results }) => [name, percentile(column(results, 0), 0.5), Math.max(...column(results, 1))]);
 }
 
-const small = { times: await spawnToExit(), holds: await holds() };
-table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())]);
-collectGarbage();
-globalThis.ballast = Buffer.alloc(Math.max(0, 400 - megabytes()) * 1e6, 1);
-table("Spawn to exit of /bin/true, in µs", [["", "p50", "p99", "p50 ratio"], ...small.times, ...(await spawnToExit())]);
-table(`The longest hold of the event loop in each of ${ROUNDS} runs, in µs`, [
+/** What brings Node to 400 MB. A fork copies the page tables of a Buffer, but Node keeps V8's heap out of it. */
+const BALLASTS = {
+	"a Buffer": () => Buffer.alloc((400 - megabytes()) * 1e6, 1),
+	"JavaScript objects": () => {
+		const batches = [];
+		while (megabytes() < 400) batches.push(Array.from({ length: 10_000 }, (_, index) => ({ index })));
+		return batches;
+	},
+};
+
+// Freed memory is slow to leave a process, so each ballast gets a new one.
+const kind = process.argv[2];
+if (kind) globalThis.ballast = BALLASTS[kind]();
+const filled = kind ? `, in a Node filled with ${kind}` : "";
+table(`Spawn to exit of /bin/true${filled}, in µs`, [["", "p50", "p99", "p50 ratio"], ...(await spawnToExit())]);
+table(`The longest hold of the event loop in each of ${ROUNDS} runs${filled}, in µs`, [
 	["", "p50", "p99", "max", "Runs over 1 ms"],
-	...small.holds,
 	...(await holds()),
 ]);
+if (!kind) {
+	table("1 GB of output", [["", "MB/s", "RSS rise, MB"], ...(await throughput())]);
+	for (const name of Object.keys(BALLASTS))
+		execFileSync(process.execPath, [import.meta.filename, name], { stdio: "inherit" });
+}

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
+import { setImmediate } from "node:timers";
 import * as native from "#native";
 import { KEEPER } from "./keeper.js";
 
@@ -116,7 +117,8 @@ export class Tree {
 
 	/** Asks for one more piece of an output. */
 	resume(isStderr: boolean): void {
-		this.#native.resume(isStderr);
+		// Node takes the addon's events for as long as they come, so asking at once would starve all else in a flood.
+		setImmediate(() => this.#native.resume(isStderr));
 	}
 
 	/** Lets Node exit while the first command runs. The tree ends when it does. */
