@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { preparePolicies } from "#native";
 import { gate } from "./gate/index.js";
 import type { Hooks, Wiring } from "./host/hooks.js";
+import { requireUsablePi } from "./host/oldest-pi.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { modes } from "./modes/index.js";
@@ -32,6 +33,7 @@ export async function install(
 	options: HostOptions = {},
 	host: Hooks = {},
 ): Promise<Session> {
+	requireUsablePi(pi, values.agent.VERSION);
 	// On a worker, while Pi goes on starting. If it fails, so will loading the policy, which reports it.
 	preparePolicies().catch(() => {});
 	return Session.open(pi, values, options, (session) => wire(session, host));

@@ -7,6 +7,7 @@ import * as tui from "@earendil-works/pi-tui";
 import type * as Features from "./features.js";
 
 const COMPILED_FEATURES = "../dist/extension/bundle/features.js";
+const WITH_OWN_REMEDY: unknown[] = ["BELAY_NO_ADDON", "BELAY_OLD_PI"];
 
 export default async function belay(pi: ExtensionAPI): Promise<void> {
 	try {
@@ -20,7 +21,7 @@ export default async function belay(pi: ExtensionAPI): Promise<void> {
 
 function blockEverything(pi: ExtensionAPI, error: unknown): void {
 	const cause = String(error instanceof Error ? error.message : error).split(/\n|\. /)[0];
-	const hasOwnRemedy = error instanceof Error && "code" in error && error.code === "BELAY_NO_ADDON";
+	const hasOwnRemedy = error instanceof Error && "code" in error && WITH_OWN_REMEDY.includes(error.code);
 	const reason = hasOwnRemedy
 		? `Belay could not load, so it blocks every tool call. ${error.message}`
 		: `Belay could not load, so it blocks every tool call (${cause}). ` +

@@ -6,7 +6,8 @@ import { delimiter, dirname, join } from "node:path";
 import { startModel, textOf } from "./model.mjs";
 import { ROOT, underWine } from "./scratch.mjs";
 
-export const PI = join(ROOT, "node_modules/.bin/pi");
+/** The scripts in `.ci` name other builds and versions. */
+export const PI = process.env.BELAY_TEST_PI ?? join(ROOT, "node_modules/.bin/pi");
 /** What npm's shim starts, which on Windows only a shell could run. */
 const PI_SCRIPT = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 /** Only keeps a failing test from hanging. */

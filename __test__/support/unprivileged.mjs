@@ -41,7 +41,7 @@ export async function unprivilegedPi(t, project, options) {
 	const { model, args, env } = await prepare(project, { extensions: [root], ...options });
 	handOver(project);
 	const bin = join(root, "node_modules/.bin");
-	const child = spawn(join(bin, "pi"), ["--mode", "rpc", ...args], {
+	const child = spawn(PI.replace(ROOT, join(root, "/")), ["--mode", "rpc", ...args], {
 		...USER,
 		cwd: project.cwd,
 		env: { ...env, PATH: `${bin}:${env.PATH}` },

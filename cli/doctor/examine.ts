@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Description } from "#native";
+import { isOlderThanOldest, OLDEST_PI, UPDATE_PI } from "../../extension/host/oldest-pi.js";
 import { packageFile } from "../../extension/host/package-files.js";
 import { messageOf } from "../../extension/host/text.js";
 import { clashes } from "./clashes.js";
@@ -44,9 +45,17 @@ export async function examine(place: Place): Promise<Report> {
 		noAnswer = problem("no-answer", firstLine(messageOf(error)), "Mend that, to learn whether Pi loads Belay.");
 		return undefined;
 	});
+	// A fork may number its versions anew, so one that loads Belay is given the benefit of the doubt.
+	const isTooOld = pi !== undefined && !pi.hasBelay && isOlderThanOldest(pi.version);
 	return gather({
-		pi: () => (pi ? ok("found", `${pi.version}, at ${pi.program}.`) : noAnswer),
-		loading: () => (pi ? loading(place, pi, readConfiguration(place, pi), own) : []),
+		pi() {
+			if (!pi) return noAnswer;
+			const found = `${pi.version}, at ${pi.program}.`;
+			return isTooOld
+				? problem("too-old", `${found} Belay needs ${OLDEST_PI} or later.`, UPDATE_PI)
+				: ok("found", found);
+		},
+		loading: () => (pi && !isTooOld ? loading(place, pi, readConfiguration(place, pi), own) : []),
 		clashes: () => clashes(readConfiguration(place, pi).entries),
 		addon: () => ok("loaded", `${about}.`),
 		supervision: () => system.supervision(description, repair),

@@ -1,6 +1,7 @@
 import { lookup } from "node:dns";
 import type { LookupFunction } from "node:net";
-import { EnvHttpProxyAgent, fetch, type Headers, type Response } from "undici";
+// By its bare name, Bun gives its own `undici`, which ignores the dispatcher, and with it the check of the address.
+import { EnvHttpProxyAgent, fetch, type Headers, type Response } from "undici/index.js";
 import { messageOf } from "../host/text.js";
 
 export interface Limits {
