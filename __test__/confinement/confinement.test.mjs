@@ -1,13 +1,15 @@
 // What a confined command can and cannot do, against scratch files and this test's own servers.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, linkSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { describe, test } from "node:test";
-import { confined, underFilter, withoutLandlock, withoutNamespaces } from "../support/confined.mjs";
+import { confined, systemLevel, underFilter, withoutLandlock, withoutNamespaces } from "../support/confined.mjs";
 import { POLICY, scratch } from "../support/scratch.mjs";
 import { marked } from "../support/survivors.mjs";
+import { reachableRoot, USER } from "../support/unprivileged.mjs";
 
 const SECRET = "hunter2";
 /** Without namespaces, as inside Glove. */
@@ -17,6 +19,14 @@ const LEVELS = [
 	["with Landlock alone", { skip: withoutLandlock }, { env: CLOSED }],
 	["as the user who runs the tests", { skip: withoutLandlock }, { user: {} }],
 ];
+
+test("the keeper's probe finds what the kernel offers", { skip: process.platform !== "linux" }, () => {
+	const { stdout } = spawnSync(join(reachableRoot(), "native/belay-keeper"), ["--probe"], {
+		...USER,
+		encoding: "utf8",
+	});
+	assert.equal(stdout.trim() || "none", systemLevel);
+});
 
 function shop(files) {
 	const project = scratch({ "package.json": {}, "src/main.js": "original", "build/tool.sh": "tracked", ...files });

@@ -3,13 +3,28 @@ import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { scratch } from "./scratch.mjs";
 import { handOver, reachableRoot, USER } from "./unprivileged.mjs";
 
-const keeper = join(reachableRoot(), "native/belay-keeper");
-const level = spawnSync(keeper, ["--probe"], { ...USER, encoding: "utf8" }).stdout?.trim();
+/** Compiles a C file of this folder into the project's home. */
+function compile(project, name) {
+	const program = project.path(`~/${name}`);
+	execFileSync("cc", ["-o", program, join(import.meta.dirname, `${name}.c`)]);
+	return program;
+}
+
+function askKernel() {
+	const project = scratch();
+	const program = compile(project, "abilities");
+	handOver(project);
+	return execFileSync(program, { ...USER, encoding: "utf8" });
+}
+
+/** What an ordinary user can get here. If Belay's own probe decided, a broken one would skip its own tests. */
+export const systemLevel = process.platform === "linux" ? askKernel() : "none";
 /** Tests' `skip` options. */
-export const withoutLandlock = !level && "this system cannot confine";
-export const withoutNamespaces = level !== "isolated" && "this system gives no namespaces";
+export const withoutLandlock = systemLevel === "none" && "this system cannot confine";
+export const withoutNamespaces = systemLevel !== "isolated" && "this system gives no namespaces";
 
 /** A `skip` option. CI installs the program, so there a missing one fails. */
 export const without = (program) =>
@@ -18,11 +33,7 @@ export const without = (program) =>
 	`${program} is not installed`;
 
 /** The words that put a command under one of the filters in seccomp.c. */
-export function underFilter(project, filter) {
-	const launcher = project.path("~/seccomp");
-	execFileSync("cc", ["-o", launcher, join(import.meta.dirname, "seccomp.c")]);
-	return [launcher, filter];
-}
+export const underFilter = (project, filter) => [compile(project, "seccomp"), filter];
 
 /**
  * Runs bash text in the project through the public `run`. Gives its result with `output`, or `{ error }`.
