@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { currentPlatform, noAddon } from "./platform.js";
+import { currentPlatform, noAddon, packageOf } from "./platform.js";
 
 const require = createRequire(import.meta.url);
 const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -18,7 +18,7 @@ function findAddon(platform) {
 }
 
 function findPackage(platform) {
-	const name = `pi-belay-${platform}`;
+	const name = packageOf(platform);
 	// Only a release names the platform packages. They would not match the code of any other copy.
 	const wanted = require("../package.json").optionalDependencies?.[name];
 	if (!wanted) {

@@ -12,6 +12,9 @@ export const TARGETS = new Map([
 	["win32-x64-msvc", "x86_64-pc-windows-msvc"],
 ]);
 
+/** The package with a platform's binaries. npm takes some of these names for spam unless they have a scope. */
+export const packageOf = (platform) => `@pi-belay/${platform}`;
+
 /** An error whose message has both the fault and the remedy, so that callers show it as it is. */
 export const noAddon = (fault, remedy, options) =>
 	Object.assign(new Error(`${fault} ${remedy}`, options), { code: "BELAY_NO_ADDON" });

@@ -7,6 +7,10 @@ import { ask, fail, ROOT, replaceFile, run } from "./run.mjs";
 const GLIBC = "2.28";
 const STATIC_LIBC = "-C target-feature=+crt-static";
 
+// Before 1.98, Rust's stripping can misalign a dylib, a proc macro's too, and macOS 27 refuses it. Left unset, Cargo
+// would still strip debug information. The `dist` profile inherits this, and so does every Cargo that a script starts.
+if (process.platform === "darwin") process.env.CARGO_PROFILE_RELEASE_STRIP = "none";
+
 /** Rust's name for the platform of the Node that runs this. */
 export function targetOfThisMachine() {
 	const wanted = TARGETS.get(currentPlatform());

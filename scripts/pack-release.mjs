@@ -2,7 +2,7 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { TARGETS } from "../native/platform.js";
+import { packageOf, TARGETS } from "../native/platform.js";
 import { crateLicences } from "./licences.mjs";
 import { fail, ROOT, run } from "./run.mjs";
 
@@ -21,7 +21,7 @@ function stageMain(stage) {
 		cpSync(join(ROOT, file), join(stage, file), { recursive: true, filter: (path) => !isBinary(path) });
 	}
 	const { scripts, devDependencies, allowScripts, napi, ...manifest } = main;
-	const packages = [...TARGETS.keys()].map((platform) => [`${main.name}-${platform}`, main.version]);
+	const packages = [...TARGETS.keys()].map((platform) => [packageOf(platform), main.version]);
 	return { ...manifest, optionalDependencies: Object.fromEntries(packages) };
 }
 

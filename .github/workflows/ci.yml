@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # Each new Rust brings lints, which would fail code that has not changed.
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     name: Test and lint
@@ -25,5 +29,5 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: rustup update stable
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: .ci/run

@@ -9,6 +9,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 concurrency: release
 
 defaults:
@@ -43,7 +46,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: rustup update stable --no-self-update
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Install the linker for old glibc and for musl
         if: runner.os == 'Linux'
         run: |
@@ -53,6 +56,9 @@ jobs:
           echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
       - run: npm ci --ignore-scripts
       - run: npm run build -- --dist "$PLATFORM"
+      - name: Test the keeper's reading of the process table
+        if: runner.os == 'macOS'
+        run: cargo test --locked --package belay-keeper
       - if: runner.os == 'Linux'
         run: .ci/check-linux-binaries native
       - run: .ci/test-on "$PLATFORM" __test__/portable/*.test.mjs
@@ -115,5 +121,3 @@ jobs:
           path: release
           merge-multiple: true
       - run: .ci/publish release "$GITHUB_REF_NAME"
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

@@ -10,6 +10,7 @@ permissions:
 
 env:
   DO_NOT_TRACK: "1"
+  RUSTUP_TOOLCHAIN: 1.95.0
 
 # Two jobs, so that the name of the one that fails says whose fault it is.
 jobs:
@@ -62,6 +63,7 @@ jobs:
         with:
           name: trail
           path: ${{ runner.temp }}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: npm run build
       - id: test
         name: Test

@@ -163,7 +163,9 @@ test("shell examples name scripts, files, commands and flags that exist", async 
 	};
 	const lines = [
 		...blocksIn("sh").flatMap(({ code }) => code.split("\n")),
-		...PAGES.flatMap(({ spans }) => spans).filter((span) => /^((npx (pi-)?)?belay|pi) |^npm run bench\b/.test(span)),
+		...PAGES.flatMap(({ spans }) => spans).filter((span) =>
+			/^((npx pi-)?belay|node dist\/cli\/belay\.js|pi) |^npm run bench\b/.test(span),
+		),
 	];
 	const unknown = [];
 	for (const [program, ...args] of lines.flatMap(commandsOf)) {

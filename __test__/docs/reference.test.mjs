@@ -25,6 +25,12 @@ test("each link leads to a file, and to a heading in it", () => {
 	);
 });
 
+test("no page sends a user to the package `belay`, which is someone else's", () => {
+	const commandsIn = ({ name }) =>
+		readFileSync(join(ROOT, name), "utf8").match(/\b(npx|bunx|dlx)( -\S+)* belay\b/g) ?? [];
+	assert.deepEqual(failing(commandsIn), []);
+});
+
 test("each page is linked from another", () => {
 	const linked = PAGES.flatMap((page) => linksIn(page).map((link) => join(dirname(page.name), link.split("#")[0])));
 	assert.deepEqual(

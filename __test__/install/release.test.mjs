@@ -35,7 +35,7 @@ async function pack() {
 const shelf = resolve(process.env.BELAY_TEST_RELEASE ?? (await pack()));
 const specOf = (name) => `file:${join(shelf, `${name}-${MANIFEST.version}.tgz`)}`;
 /** In place of a registry. */
-const overrides = Object.fromEntries(PLATFORMS.map((it) => [`pi-belay-${it}`, specOf(`pi-belay-${it}`)]));
+const overrides = Object.fromEntries(PLATFORMS.map((it) => [`@pi-belay/${it}`, specOf(`pi-belay-${it}`)]));
 
 async function npmInstall() {
 	const project = newProject({ "package.json": { type: "module", overrides } });
@@ -49,8 +49,7 @@ async function installInPi() {
 	return project;
 }
 
-const platformsIn = (project) =>
-	readdirSync(project.path("node_modules")).flatMap((name) => name.match(/^pi-belay-(.+)/)?.[1] ?? []);
+const platformsIn = (project) => readdirSync(project.path("node_modules/@pi-belay"));
 
 test("npm/, napi and the loader agree on the platforms and the version", () => {
 	assert.deepEqual(MANIFEST.napi.targets, [...TARGETS.values()]);
@@ -63,7 +62,7 @@ test("npm/, napi and the loader agree on the platforms and the version", () => {
 	for (const platform of PLATFORMS) {
 		const { name, version, os, cpu, libc, files } = manifestIn(join(ROOT, "npm", platform));
 		const [system, processor, abi] = platform.split("-");
-		assert.deepEqual([name, version, os, cpu], [`pi-belay-${platform}`, MANIFEST.version, [system], [processor]]);
+		assert.deepEqual([name, version, os, cpu], [`@pi-belay/${platform}`, MANIFEST.version, [system], [processor]]);
 		assert.deepEqual(libc, { gnu: ["glibc"], musl: ["musl"] }[abi]);
 		assert.ok(files.includes(`belay.${platform}.node`));
 		assert.equal(files.includes("belay-keeper"), system !== "win32");
@@ -85,7 +84,7 @@ test("npm picks this platform's package, and it works without scripts", async ()
 		readdirSync(project.path("node_modules/pi-belay/native")).filter((it) => it.startsWith("belay")),
 		[],
 	);
-	assert.match(project.read(`node_modules/pi-belay-${HERE}/THIRD-PARTY-LICENSES`), /tree-sitter-bash v/);
+	assert.match(project.read(`node_modules/@pi-belay/${HERE}/THIRD-PARTY-LICENSES`), /tree-sitter-bash v/);
 	await assertRunsInNode(project);
 	await assertHasTypes(project);
 });
@@ -95,7 +94,7 @@ test("`pi install` guards Pi", async () => assertPiIsGuarded(await installInPi()
 describe("without a working addon, the API, the CLI and Pi give one message", async () => {
 	const project = await installInPi();
 	const cwd = project.path("~/.pi/agent/npm");
-	const installed = `~/.pi/agent/npm/node_modules/pi-belay-${HERE}`;
+	const installed = `~/.pi/agent/npm/node_modules/@pi-belay/${HERE}`;
 
 	async function assertAllSay(expected, env) {
 		const code = `import("pi-belay").catch(({ code, message }) => console.log(JSON.stringify({ code, message })))`;
@@ -130,13 +129,13 @@ describe("without a working addon, the API, the CLI and Pi give one message", as
 	});
 
 	test("when the platform's package is of another version", () => {
-		project.write(`${installed}/package.json`, { name: `pi-belay-${HERE}`, version: "0.0.1" });
-		return assertAllSay(new RegExp(`^Belay needs pi-belay-${HERE} ${MANIFEST.version}, but 0.0.1 is installed`));
+		project.write(`${installed}/package.json`, { name: `@pi-belay/${HERE}`, version: "0.0.1" });
+		return assertAllSay(new RegExp(`^Belay needs @pi-belay/${HERE} ${MANIFEST.version}, but 0.0.1 is installed`));
 	});
 
 	test("when the platform's package is missing", () => {
 		rmSync(project.path(installed), { recursive: true });
-		return assertAllSay(new RegExp(`^Belay needs the package pi-belay-${HERE}, which is not installed`));
+		return assertAllSay(new RegExp(`^Belay needs the package @pi-belay/${HERE}, which is not installed`));
 	});
 
 	test("when the copy was packed on another platform", () => {

@@ -50,6 +50,7 @@ export function commandsOf(line) {
 		else commands.at(-1).push(token.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
 	}
 	const bare = (words) => words.slice(words.findIndex((word) => !/^\w+=/.test(word)));
-	const named = (words) => (/^npx (pi-)?belay\b/.test(words.join(" ")) ? ["belay", ...words.slice(2)] : words);
+	const named = (words) =>
+		/^(npx pi-belay|node dist\/cli\/belay\.js)\b/.test(words.join(" ")) ? ["belay", ...words.slice(2)] : words;
 	return commands.filter((words) => words.length > 0).map((words) => named(bare(words)));
 }
