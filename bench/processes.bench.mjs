@@ -110,7 +110,7 @@ async function throughput() {
 	return ways.map(({ name, results }) => [name, percentile(column(results, 0), 0.5), Math.max(...column(results, 1))]);
 }
 
-/** What brings Node to 400 MB. A fork copies the page tables of a Buffer, but Node keeps V8's heap out of it. */
+/** What brings Node to 400 MB. The cost of its fork depends on which it is. */
 const BALLASTS = {
 	"a Buffer": () => Buffer.alloc((400 - megabytes()) * 1e6, 1),
 	"JavaScript objects": () => {
