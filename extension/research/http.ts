@@ -1,6 +1,7 @@
 import { lookup } from "node:dns";
 import type { LookupFunction } from "node:net";
 // By its bare name, Bun gives its own `undici`, which ignores the dispatcher, and with it the check of the address.
+// It stays at version 7, since 8 does not load in Bun 1.3.
 import { EnvHttpProxyAgent, fetch, type Headers, type Response } from "undici/index.js";
 import { messageOf } from "../host/text.js";
 
