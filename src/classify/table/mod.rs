@@ -1,5 +1,7 @@
 //! Looking a command up in the tables.
 
+#[cfg(test)]
+mod checks;
 mod notation;
 mod pattern;
 
@@ -171,25 +173,4 @@ fn is_dry_run(args: &Args, own: &str) -> bool {
         args.options.iter().rfind(|option| args.is_one_of(option, "--dry-run --dryrun") || args.is_one_of(option, own));
     let is_off = |value: &Word| value.is_computed() || matches!(value.text.as_str(), "none" | "false" | "0");
     given.is_some_and(|option| !option.value.as_ref().is_some_and(is_off)) && !args.has("--no-dry-run")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_program_has_two_entries() {
-        let mut seen = std::collections::HashSet::new();
-        let names = ENTRIES.iter().flat_map(|entry| entry.tool.names.split_whitespace());
-        assert_eq!(names.filter(|name| !seen.insert(*name)).collect::<Vec<_>>(), Vec::<&str>::new());
-    }
-
-    #[test]
-    fn every_option_that_names_a_file_or_a_command_takes_a_value() {
-        for Entry { tool, .. } in ENTRIES.iter() {
-            for option in [tool.reads, tool.writes, tool.runs].iter().flat_map(|options| options.split_whitespace()) {
-                assert!(tool.syntax.values.split_whitespace().any(|value| value == option), "{} {option}", tool.names);
-            }
-        }
-    }
 }

@@ -130,17 +130,21 @@ pub struct Row {
     pub(super) pattern: &'static str,
     pub(super) categories: Categories,
     pub(super) why: &'static str,
+    /// For a harmful row, a command that it decides.
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test proves each"))]
+    pub(super) example: &'static str,
     pub(super) hook: Option<Hook>,
     /// How many operands stand between the subcommand and a wrapped command.
     pub(super) wraps_after: Option<usize>,
 }
 
 /// The constructors of rows. `why` is the rest of a sentence that starts with the command.
+/// A harmful row ends with an example, which is only ever judged.
 pub mod row {
     use super::{Categories, Category, Hook, Row};
 
     const fn of(pattern: &'static str, categories: Categories, why: &'static str) -> Row {
-        Row { pattern, categories, why, hook: None, wraps_after: None }
+        Row { pattern, categories, why, example: "", hook: None, wraps_after: None }
     }
 
     pub const fn read(pattern: &'static str) -> Row {
@@ -163,21 +167,24 @@ pub mod row {
         of(pattern, Categories::only(Category::Unknown), "")
     }
 
-    pub const fn destructive(pattern: &'static str, why: &'static str) -> Row {
-        of(pattern, Categories::only(Category::Destructive), why)
+    pub const fn destructive(pattern: &'static str, why: &'static str, example: &'static str) -> Row {
+        Row { example, ..of(pattern, Categories::only(Category::Destructive), why) }
     }
 
-    pub const fn deploy(pattern: &'static str, why: &'static str) -> Row {
-        of(pattern, Categories::only(Category::Deploy), why)
+    pub const fn deploy(pattern: &'static str, why: &'static str, example: &'static str) -> Row {
+        Row { example, ..of(pattern, Categories::only(Category::Deploy), why) }
     }
 
     /// Destroys something on a live system, so it is both `destructive` and `deploy`.
-    pub const fn teardown(pattern: &'static str, why: &'static str) -> Row {
-        of(pattern, Categories::only(Category::Destructive).union(Categories::only(Category::Deploy)), why)
+    pub const fn teardown(pattern: &'static str, why: &'static str, example: &'static str) -> Row {
+        Row {
+            example,
+            ..of(pattern, Categories::only(Category::Destructive).union(Categories::only(Category::Deploy)), why)
+        }
     }
 
-    pub const fn database(pattern: &'static str, why: &'static str) -> Row {
-        of(pattern, Categories::only(Category::Database), why)
+    pub const fn database(pattern: &'static str, why: &'static str, example: &'static str) -> Row {
+        Row { example, ..of(pattern, Categories::only(Category::Database), why) }
     }
 
     /// Leaves the whole decision to `hook`.

@@ -7,7 +7,10 @@ pub const TOOLS: &[Tool] = &[
     tool("tar gtar bsdtar", &[hook("", tar)]).abbreviates()
         .values("-f -C -T -X -I --file --directory --exclude --use-compress-program --to-command --checkpoint-action")
         .runs("-I --use-compress-program --to-command"),
-    tool("unzip", &[read("-l|-v|-t|-Z|-p|-z"), other("")]).values("-d -x -P").writes("-d"),
+    tool("unzip", &[
+        read("-l|-v|-t|-Z|-p|-z"),
+        other(""),
+    ]).values("-d -x -P").writes("-d"),
     tool("zipinfo", &[read("")]),
     tool("zip", &[other("").then(zip)]).values("-x -i -P"),
     tool("7z 7za 7zz", &[read("l|t")]),

@@ -14,14 +14,32 @@ pub const TOOLS: &[Tool] = &[
     tool("printf", &[read("").then(printf)]).options_first().values("-v"),
     tool("pwd", &[read("").then(pwd)]),
     tool("mktemp", &[other("").then(mktemp)]).values("-p --suffix"),
-    tool("history", &[destructive("-c", "erases the shell's history"), read("")]),
-    tool("shopt", &[hook("expand_aliases -s", |_, effects| effects.is_opaque("lets aliases rename commands")), read("")]),
-    tool("hash", &[other("-p"), read("")]),
-    tool("alias", &[read("$"), other("")]),
+    tool("history", &[
+        destructive("-c", "erases the shell's history", "history -c"),
+        read(""),
+    ]),
+    tool("shopt", &[
+        hook("expand_aliases -s", |_, effects| effects.is_opaque("lets aliases rename commands")),
+        read(""),
+    ]),
+    tool("hash", &[
+        other("-p"),
+        read(""),
+    ]),
+    tool("alias", &[
+        read("$"),
+        other(""),
+    ]),
     tool("eval", &[hook("", eval)]).no_options(),
-    tool("trap", &[read("-l|-p"), hook("", trap)]).options_first(),
+    tool("trap", &[
+        read("-l|-p"),
+        hook("", trap),
+    ]).options_first(),
     tool("source .", &[hook("", source)]).no_options(),
-    tool("command", &[read("-v|-V"), hook("", builtin)]).options_first(),
+    tool("command", &[
+        read("-v|-V"),
+        hook("", builtin),
+    ]).options_first(),
     tool("builtin", &[hook("", builtin)]).options_first(),
     tool("sh bash zsh dash ksh ash mksh fish csh tcsh", &[hook("", shell)])
         .options_first().values("-o -O --rcfile --init-file"),

@@ -58,7 +58,10 @@ pub const TOOLS: &[Tool] = &[
     tool("foreach-object", &[hook("", for_each)]),
     tool("set-alias new-alias", &[read("").then(aliases)]),
     tool("new-object", &[hook("", constructs)]),
-    tool("get-process", &[read("$ !-Id").then(|_, effects| effects.prints = every_process()), read("")]),
+    tool("get-process", &[
+        read("$ !-Id").then(|_, effects| effects.prints = every_process()),
+        read(""),
+    ]),
     tool("stop-process", &[other("").then(stops)]),
     tool("invoke-webrequest invoke-restmethod", &[network("")]).values("-InFile -OutFile").reads("-InFile").writes("-OutFile"),
     tool("start-bitstransfer", &[network("")]).values("-Destination").writes("-Destination"),
@@ -68,27 +71,56 @@ pub const TOOLS: &[Tool] = &[
           update-psresource uninstall-module uninstall-script uninstall-package uninstall-psresource add-appxpackage
           remove-appxpackage install-windowsfeature uninstall-windowsfeature add-windowscapability remove-windowscapability
           enable-windowsoptionalfeature disable-windowsoptionalfeature", &[install("")]),
-    tool("publish-module publish-script publish-psresource", &[deploy("", PUBLISHES)]),
+    tool("publish-module publish-script publish-psresource", &[
+        deploy("", PUBLISHES, "Publish-Module -Name Shop"),
+    ]),
     tool("invoke-pester invoke-scriptanalyzer invoke-formatter invoke-build invoke-psake", &[build("")]),
     tool("invoke-sqlcmd", &[
-        database("-InputFile", "runs a file of SQL"), hook("", |args, effects| runs_sql(args, args.operands().collect(), effects)),
+        database("-InputFile", "runs a file of SQL", "Invoke-Sqlcmd -InputFile a.sql"),
+        hook("", |args, effects| runs_sql(args, args.operands().collect(), effects)),
     ]),
     tool("invoke-dbaquery invoke-sqlitequery", &[hook("", |args, effects| runs_sql(args, args.values("-Query").collect(), effects))]),
-    tool("update-database restore-sqldatabase restore-dbadatabase remove-dbadatabase drop-database", &[database("", MIGRATES)]),
-    tool("format-volume clear-disk reset-physicaldisk", &[destructive("", ERASES_DISK)]),
-    tool("initialize-disk remove-partition resize-partition", &[destructive("", REPARTITIONS)]),
-    tool("remove-virtualdisk remove-storagepool remove-vm remove-vmsnapshot remove-vmcheckpoint", &[destructive("", DELETES_VOLUME)]),
-    tool("stop-computer restart-computer", &[destructive("", STOPS_MACHINE)]),
+    tool("update-database restore-sqldatabase restore-dbadatabase remove-dbadatabase drop-database", &[
+        database("", MIGRATES, "Update-Database"),
+    ]),
+    tool("format-volume clear-disk reset-physicaldisk", &[
+        destructive("", ERASES_DISK, "Format-Volume -DriveLetter D"),
+    ]),
+    tool("initialize-disk remove-partition resize-partition", &[
+        destructive("", REPARTITIONS, "Initialize-Disk 1"),
+    ]),
+    tool("remove-virtualdisk remove-storagepool remove-vm remove-vmsnapshot remove-vmcheckpoint", &[
+        destructive("", DELETES_VOLUME, "Remove-VM web"),
+    ]),
+    tool("stop-computer restart-computer", &[
+        destructive("", STOPS_MACHINE, "Restart-Computer"),
+    ]),
     tool("restore-computer reset-computermachinepassword remove-computer disable-computerrestore disable-bitlocker clear-tpm",
-         &[destructive("", "resets or weakens the machine")]),
-    tool("clear-recyclebin", &[destructive("", "empties the Recycle Bin")]),
-    tool("clear-eventlog remove-eventlog", &[destructive("", "deletes system logs")]),
-    tool("remove-localuser remove-localgroup", &[destructive("", "deletes an account")]),
+         &[
+        destructive("", "resets or weakens the machine", "Clear-Tpm"),
+    ]),
+    tool("clear-recyclebin", &[
+        destructive("", "empties the Recycle Bin", "Clear-RecycleBin"),
+    ]),
+    tool("clear-eventlog remove-eventlog", &[
+        destructive("", "deletes system logs", "Clear-EventLog System"),
+    ]),
+    tool("remove-localuser remove-localgroup", &[
+        destructive("", "deletes an account", "Remove-LocalUser dev"),
+    ]),
     tool("remove-service unregister-scheduledtask remove-smbshare remove-website remove-iissite remove-webapppool
-          remove-ciminstance remove-wmiobject", &[destructive("", "deletes a part of the system's set-up")]),
-    tool("remove-netfirewallrule", &[destructive("", FLUSHES_FIREWALL)]),
-    tool("set-netfirewallprofile", &[destructive("-Enabled=False", FLUSHES_FIREWALL)]),
-    tool("remove-netipaddress remove-netroute disable-netadapter", &[destructive("", "drops the machine's network settings")]),
+          remove-ciminstance remove-wmiobject", &[
+        destructive("", "deletes a part of the system's set-up", "Unregister-ScheduledTask backup"),
+    ]),
+    tool("remove-netfirewallrule", &[
+        destructive("", FLUSHES_FIREWALL, "Remove-NetFirewallRule -All"),
+    ]),
+    tool("set-netfirewallprofile", &[
+        destructive("-Enabled=False", FLUSHES_FIREWALL, "Set-NetFirewallProfile -Enabled False"),
+    ]),
+    tool("remove-netipaddress remove-netroute disable-netadapter", &[
+        destructive("", "drops the machine's network settings", "Disable-NetAdapter Ethernet"),
+    ]),
 ];
 
 /// A cmdlet that no table knows is judged by its verb, if its noun is a live system's.

@@ -92,29 +92,54 @@ const MONGO_CHANGES: &[&str] = &[
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("psql pgcli", &[other("-l|--list"), hook("", psql)]).reads("-f --file").writes("-o --output")
+    tool("psql pgcli", &[
+        other("-l|--list"),
+        hook("", psql),
+    ]).reads("-f --file").writes("-o --output")
         .values("-c -f -d -h -p -U -v -o -F -P -R -L --command --file --dbname --host --port --username --set --variable --output"),
     tool("mysql mariadb mycli", &[hook("", |args, effects| runs_sql(args, args.values("-e --execute").collect(), effects))])
         .attached("-p").values("-e -h -u -P -D -S --execute --host --user --port --database --socket"),
     tool("sqlite3 sqlite duckdb litecli", &[hook("", sqlite)]).single_dash().values("-cmd -c -s -init -separator -nullvalue"),
     tool("sqlcmd clickhouse-client cqlsh usql snowsql", &[
-        database("-i|-f|--file|--queries-file", "runs a file of SQL"),
+        database("-i|-f|--file|--queries-file", "runs a file of SQL", "sqlcmd -i a.sql"),
         hook("", |args, effects| runs_sql(args, args.values("-Q -q -e -c --query --execute --command").collect(), effects)),
     ]).values("-Q -q -e -c -i -f -S -d -U -h --query --execute --command --file --host"),
     tool("clickhouse cockroach", &[hook("client|sql", |args, effects| runs_sql(args, args.values("-q -e --query --execute").collect(), effects))])
         .values("-q -e --query --execute --host --url"),
-    tool("turso", &[hook("db shell", |args, effects| runs_sql(args, args.operands().skip(1).collect(), effects)), database("db destroy", "deletes a database")]),
+    tool("turso", &[
+        hook("db shell", |args, effects| runs_sql(args, args.operands().skip(1).collect(), effects)),
+        database("db destroy", "deletes a database", "turso db destroy shop"),
+    ]),
     tool("redis-cli valkey-cli keydb-cli", &[hook("", redis)]).options_first().values("-h -p -a -n -u -s -r -i -d --user --pass --pattern --eval"),
     tool("mongosh mongo", &[hook("", mongo)]).values("-u -p -f --eval --host --port --username --password --file --authenticationDatabase"),
-    tool("dropdb dropuser pg_dropcluster pg_resetwal", &[database("", "deletes a database or its user")]).values("-h -p -U"),
-    tool("createdb createuser", &[database("", "creates a database or its user")]).values("-h -p -U"),
-    tool("pg_restore", &[other("-l|--list"), database("-d|--dbname", "loads a dump into a database")]).values("-h -p -U -d -f -j"),
-    tool("mongorestore mongoimport mysqlimport pgloader", &[database("", "loads data into a database")]).dry_run("--dryRun").values("-h"),
-    tool("pgbench", &[database("-i|--initialize", "replaces the benchmark's tables")]).values("-h -p -U"),
-    tool("mysqladmin mariadb-admin", &[database(".. drop|create|shutdown|password|kill", "changes a database server")]).attached("-p").values("-h -u -P"),
+    tool("dropdb dropuser pg_dropcluster pg_resetwal", &[
+        database("", "deletes a database or its user", "dropdb shop"),
+    ]).values("-h -p -U"),
+    tool("createdb createuser", &[
+        database("", "creates a database or its user", "createdb shop"),
+    ]).values("-h -p -U"),
+    tool("pg_restore", &[
+        other("-l|--list"),
+        database("-d|--dbname", "loads a dump into a database", "pg_restore -d shop a.dump"),
+    ]).values("-h -p -U -d -f -j"),
+    tool("mongorestore mongoimport mysqlimport pgloader", &[
+        database("", "loads data into a database", "mongorestore dump/"),
+    ]).dry_run("--dryRun").values("-h"),
+    tool("pgbench", &[
+        database("-i|--initialize", "replaces the benchmark's tables", "pgbench -i shop"),
+    ]).values("-h -p -U"),
+    tool("mysqladmin mariadb-admin", &[
+        database(".. drop|create|shutdown|password|kill", "changes a database server", "mysqladmin drop shop"),
+    ]).attached("-p").values("-h -u -P"),
     tool("pg_dump pg_dumpall", &[other("")]).values("-h -p -U -d -f -F -t -n --file").writes("-f --file"),
-    tool("etcdctl", &[database("del|put|compaction", "changes a live key-value store"), network("")]),
-    tool("kafka-topics kafka-topics.sh", &[database("--delete|--alter", "changes or deletes a topic"), network("")]),
+    tool("etcdctl", &[
+        database("del|put|compaction", "changes a live key-value store", "etcdctl del /shop --prefix"),
+        network(""),
+    ]),
+    tool("kafka-topics kafka-topics.sh", &[
+        database("--delete|--alter", "changes or deletes a topic", "kafka-topics --delete --topic orders"),
+        network(""),
+    ]),
 ];
 
 fn psql(args: &Args, effects: &mut Effects) {

@@ -35,9 +35,11 @@ pub const TOOLS: &[Tool] = &[
     tool("[io.file]::delete [io.directory]::delete [microsoft.visualbasic.fileio.filesystem]::deletefile .delete",
          &[hook("", deletes)]).no_options(),
     tool("[microsoft.visualbasic.fileio.filesystem]::deletedirectory", &[hook("", |args, effects| touches(args, &[Access::DeleteTree], effects))]).no_options(),
-    tool(".deletefolder .deletefile", &[hook("", |args, effects| args.operands().skip(1).take(1).for_each(|path| {
+    tool(".deletefolder .deletefile", &[
+        hook("", |args, effects| args.operands().skip(1).take(1).for_each(|path| {
         effects.deletes(&effects.windows_pattern(path), args.program == ".deletefolder");
-    }))]).no_options(),
+    })),
+    ]).no_options(),
     tool("[io.fileinfo]::new [io.directoryinfo]::new [io.path]::getfullpath .tostring .toarray", &[read("").then(same_path)]).no_options(),
     tool("[io.path]::combine [io.path]::join", &[read("").then(combines)]).no_options(),
     tool("[io.path]::gettemppath", &[read("").then(temp_folder)]).no_options(),
@@ -64,8 +66,12 @@ pub const TOOLS: &[Tool] = &[
           [net.sockets.tcpclient]::new [net.webrequest]::create", &[network("")]).no_options(),
     tool(".downloadfile", &[network("").then(|args, effects| args.operands().skip(2).for_each(|file| effects.writes(&effects.windows_path(file))))]).no_options(),
     tool(".uploadfile", &[network("").then(|args, effects| args.operands().skip(2).for_each(|file| effects.reads(&effects.windows_path(file))))]).no_options(),
-    tool(".deletesubkey .deletesubkeytree .deletevalue", &[destructive("", "deletes from the registry")]).no_options(),
-    tool(".executenonquery", &[database("", "runs SQL that cannot be read from the command")]).no_options(),
+    tool(".deletesubkey .deletesubkeytree .deletevalue", &[
+        destructive("", "deletes from the registry", "$key.DeleteSubKeyTree('Shop')"),
+    ]).no_options(),
+    tool(".executenonquery", &[
+        database("", "runs SQL that cannot be read from the command", "$command.ExecuteNonQuery()"),
+    ]).no_options(),
 ];
 
 /// A call that no table knows.

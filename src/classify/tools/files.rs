@@ -7,27 +7,44 @@ pub const TOOLS: &[Tool] = &[
     tool("ls dir vdir eza exa lsd", &[read("").then(lists)]),
     tool("stat du df dust duf pathchk namei lsattr getfacl locate mdfind", &[read("")]),
     tool("realpath readlink basename dirname", &[read("").then(renames)]),
-    tool("file", &[other("-C|--compile"), read("")]),
-    tool("tree", &[other("-R"), read("")]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
+    tool("file", &[
+        other("-C|--compile"),
+        read(""),
+    ]),
+    tool("tree", &[
+        other("-R"),
+        read(""),
+    ]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
     tool("mkdir rmdir mkfifo sync", &[other("")]),
     tool("touch", &[other("").then(writes_operands)]).abbreviates().values("-d -t -r --date --reference"),
     tool("rm grm unlink", &[hook("", remove)]).abbreviates(),
     tool("rimraf del-cli del premove", &[hook("", remove_trees)]),
     tool("trash trash-put", &[other("").then(alters)]),
-    tool("trash-empty", &[destructive("", "empties the trash")]),
+    tool("trash-empty", &[
+        destructive("", "empties the trash", "trash-empty"),
+    ]),
     tool("shred gshred srm wipe", &[hook("", wipes)]).abbreviates().values("-n -s --iterations --size --random-source"),
     tool("truncate gtruncate", &[hook("", truncate)]).abbreviates().values("-s -r --size --reference"),
-    tool("fallocate", &[hook("-p|-z|-c|--punch-hole|--zero-range|--collapse-range", wipes), other("").then(writes_operands)])
+    tool("fallocate", &[
+        hook("-p|-z|-c|--punch-hole|--zero-range|--collapse-range", wipes),
+        other("").then(writes_operands),
+    ])
         .values("-l -o --length --offset"),
     tool("dd", &[other("").then(dd)]),
-    tool("cp gcp install", &[other("-d|--directory !-r|-R|-p"), other("").then(copy)])
+    tool("cp gcp install", &[
+        other("-d|--directory !-r|-R|-p"),
+        other("").then(copy),
+    ])
         .abbreviates().values("-t -S -m -o -g --target-directory --suffix --mode --owner --group"),
     tool("mv gmv ln", &[other("").then(copy)]).abbreviates().values("-t -S --target-directory --suffix"),
     tool("rename", &[other("").then(alters)]),
     tool("chmod chown chgrp chattr setfacl", &[other("").then(change_mode)]).abbreviates(),
     tool("tee sponge", &[read("").then(tee)]).abbreviates(),
     tool("split csplit", &[other("").then(reads_operands)]).values("-a -b -C -l -n -f"),
-    tool("patch", &[other("--dry-run"), other("").then(patch)])
+    tool("patch", &[
+        other("--dry-run"),
+        other("").then(patch),
+    ])
         .values("-p -i -o -d -r -B -F --input --output --directory").writes("-o --output"),
     tool("dos2unix unix2dos sudoedit vi vim nvim nano emacs ed ex", &[other("").then(edits)]).values("-c -u -S --cmd"),
 ];

@@ -9,33 +9,64 @@ const FORGETS: &str = "deletes state that tracks live infrastructure";
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("terraform tofu terragrunt", &[
-        network("plan"), network("run-all|run plan"),
-        teardown("destroy|destroy-all", DESTROYS), teardown("run-all|run destroy", DESTROYS), teardown(".. apply -destroy", DESTROYS),
-        deploy("apply|apply-all|import|taint|untaint|force-unlock|refresh", CHANGES), deploy("run-all|run apply", CHANGES),
-        teardown("state rm|push", FORGETS), teardown("workspace delete", FORGETS), deploy("state mv|replace-provider", CHANGES),
-        install("init|get"), build("validate|fmt"), network("show|output|state|providers|graph"),
+        network("plan"),
+        network("run-all|run plan"),
+        teardown("destroy|destroy-all", DESTROYS, "terraform destroy"),
+        teardown("run-all|run destroy", DESTROYS, "terragrunt run-all destroy"),
+        teardown(".. apply -destroy", DESTROYS, "tofu apply -destroy"),
+        deploy("apply|apply-all|import|taint|untaint|force-unlock|refresh", CHANGES, "terraform apply"),
+        deploy("run-all|run apply", CHANGES, "terragrunt run-all apply"),
+        teardown("state rm|push", FORGETS, "terraform state rm a.b"),
+        teardown("workspace delete", FORGETS, "terraform workspace delete prod"),
+        deploy("state mv|replace-provider", CHANGES, "terraform state mv a.b a.c"),
+        install("init|get"),
+        build("validate|fmt"),
+        network("show|output|state|providers|graph"),
     ]).single_dash().values("-var -var-file -target -out").cosmetic("-auto-approve -no-color -input"),
     tool("pulumi", &[
-        teardown("destroy|down", DESTROYS), teardown("stack|state rm|delete", FORGETS), deploy("up|update|import|refresh", CHANGES), network("preview|stack"),
+        teardown("destroy|down", DESTROYS, "pulumi destroy"),
+        teardown("stack|state rm|delete", FORGETS, "pulumi stack rm prod"),
+        deploy("up|update|import|refresh", CHANGES, "pulumi up"),
+        network("preview|stack"),
     ]).dry_run("--preview-only").values("-s -C --stack --cwd").cosmetic("-y --yes"),
     tool("cdk aws-cdk cdktf sst sam serverless sls", &[
-        teardown("destroy|remove|delete", DESTROYS), deploy("deploy|bootstrap|sync|rollback|publish|watch", CHANGES),
-        build("synth|build|package|validate"), network("diff|ls|list|logs|info"),
+        teardown("destroy|remove|delete", DESTROYS, "serverless remove"),
+        deploy("deploy|bootstrap|sync|rollback|publish|watch", CHANGES, "cdk deploy"),
+        build("synth|build|package|validate"),
+        network("diff|ls|list|logs|info"),
     ]).dry_run("--no-execute-changeset --noDeploy").values("-a -c -s -r --app --context --profile --stage --region"),
-    tool("ansible-playbook ansible-pull", &[deploy("", "reconfigures live hosts")])
+    tool("ansible-playbook ansible-pull", &[
+        deploy("", "reconfigures live hosts", "ansible-playbook site.yml"),
+    ])
         .dry_run("-C --check --syntax-check --list-hosts --list-tasks --list-tags").values("-i -e -l -t -u --inventory --extra-vars --limit --tags"),
     tool("ansible", &[
-        network("-m=ping|-m=setup|-m=debug|--list-hosts"), deploy("", "reconfigures live hosts").then(ad_hoc),
+        network("-m=ping|-m=setup|-m=debug|--list-hosts"),
+        deploy("", "reconfigures live hosts", "ansible all -m service").then(ad_hoc),
     ]).dry_run("-C --check").values("-i -m -a -e -l -u --inventory --args"),
     tool("ansible-galaxy", &[install(".. install")]),
     tool("ansible-lint", &[build("")]),
-    tool("packer", &[deploy("build", "builds and registers a machine image"), build("validate|fmt"), install("init")]).single_dash(),
-    tool("puppet", &[deploy("apply|agent", "reconfigures live hosts")]).dry_run("--noop"),
-    tool("salt salt-call", &[other(".. test=True|test=true"), deploy(".. state.*|cmd.run", "reconfigures live hosts")]),
-    tool("chef-client", &[deploy("", "reconfigures live hosts")]).dry_run("-W --why-run"),
-    tool("nixos-rebuild colmena", &[deploy("switch|boot|apply", "reconfigures live hosts")]),
+    tool("packer", &[
+        deploy("build", "builds and registers a machine image", "packer build a.pkr.hcl"),
+        build("validate|fmt"),
+        install("init"),
+    ]).single_dash(),
+    tool("puppet", &[
+        deploy("apply|agent", "reconfigures live hosts", "puppet apply site.pp"),
+    ]).dry_run("--noop"),
+    tool("salt salt-call", &[
+        other(".. test=True|test=true"),
+        deploy(".. state.*|cmd.run", "reconfigures live hosts", "salt web state.apply"),
+    ]),
+    tool("chef-client", &[
+        deploy("", "reconfigures live hosts", "chef-client"),
+    ]).dry_run("-W --why-run"),
+    tool("nixos-rebuild colmena", &[
+        deploy("switch|boot|apply", "reconfigures live hosts", "nixos-rebuild switch"),
+    ]),
     tool("nomad consul vault", &[
-        teardown(".. delete|destroy|stop|purge|disable|revoke", DESTROYS), deploy(".. run|put|write|enable|apply", CHANGES), network(""),
+        teardown(".. delete|destroy|stop|purge|disable|revoke", DESTROYS, "nomad job stop web"),
+        deploy(".. run|put|write|enable|apply", CHANGES, "vault kv put secret/a b=c"),
+        network(""),
     ]).single_dash(),
 ];
 

@@ -29,7 +29,9 @@ pub const TOOLS: &[Tool] = &[
     tool("copy-item move-item", &[other("").then(copies)]),
     tool("rename-item", &[other("").then(renames)]),
     tool("set-acl set-itemproperty new-itemproperty unblock-file", &[other("").then(|args, effects| each_file(args, Access::Alter, effects))]),
-    tool("remove-itemproperty clear-itemproperty", &[destructive("", "deletes a value from the registry")]),
+    tool("remove-itemproperty clear-itemproperty", &[
+        destructive("", "deletes a value from the registry", "Remove-ItemProperty HKCU:/Shop Name"),
+    ]),
     tool("compress-archive", &[other("").then(|args, effects| each_file(args, Access::Read, effects))]).values("-DestinationPath").writes("-DestinationPath"),
     tool("expand-archive", &[other("")]).values("-DestinationPath").writes("-DestinationPath"),
 ];

@@ -1,6 +1,6 @@
 //! The tables, one file for each family of programs.
 //!
-//! To add a tool, add its entry to a family's `TOOLS`, and its examples to `__test__/commands/`.
+//! To add a tool, add its entry to a family's `TOOLS`, one row to a line. A harmful row carries an example.
 
 mod archives;
 mod builtins;

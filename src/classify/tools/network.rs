@@ -19,7 +19,7 @@ pub const TOOLS: &[Tool] = &[
     tool("rsync", &[hook("", rsync)]).dry_run("-n --list-only").cosmetic("-v -z -h -P --progress")
         .values("-e -f -T -B --rsh --exclude --include --filter --exclude-from --files-from --rsync-path --chmod --chown"),
     tool("rclone", &[
-        destructive("delete|deletefile|purge|sync|cleanup|rmdirs", "deletes files in a remote store"),
+        destructive("delete|deletefile|purge|sync|cleanup|rmdirs", "deletes files in a remote store", "rclone purge remote:a"),
         network(""),
     ]).dry_run("-n"),
 ];

@@ -6,24 +6,44 @@ use crate::classify::{manifest, tasks};
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("php", &[read("-v|-m|-i $"), build("-l"), hook("", php)]).options_first().values("-r -d -c -S -t"),
+    tool("php", &[
+        read("-v|-m|-i $"),
+        build("-l"),
+        hook("", php),
+    ]).options_first().values("-r -d -c -S -t"),
     tool("composer composer.phar", &[
-        install("install|i|require|req|update|u|upgrade|remove|reinstall|create-project"), install("global require|update|remove"),
-        read("show|info|why|depends|licenses|validate"), network("outdated|audit|search"), build("dump-autoload|dumpautoload"),
-        wraps("exec"), hook("run|run-script", script), hook("", script),
+        install("install|i|require|req|update|u|upgrade|remove|reinstall|create-project"),
+        install("global require|update|remove"),
+        read("show|info|why|depends|licenses|validate"),
+        network("outdated|audit|search"),
+        build("dump-autoload|dumpautoload"),
+        wraps("exec"),
+        hook("run|run-script", script),
+        hook("", script),
     ]).always(|args, effects| in_folder(args, "-d --working-dir", effects)).values("-d --working-dir"),
     tool("artisan", &[
         other("migrate:status|db:show|db:table|db:monitor"),
-        database("migrate|migrate:*|db:seed|db:wipe|model:prune|queue:flush|queue:clear", MIGRATES),
-        other("tinker").then(tinker), build("test"),
+        database("migrate|migrate:*|db:seed|db:wipe|model:prune|queue:flush|queue:clear", MIGRATES, "php artisan db:wipe"),
+        other("tinker").then(tinker),
+        build("test"),
     ]).dry_run("--pretend").values("--execute"),
-    tool("sail", &[wraps("artisan|composer|php|npm|mysql|psql").then(|args, effects| effects.runs(Nested::words(&args.command.words[1..]))), build("test")]),
+    tool("sail", &[
+        wraps("artisan|composer|php|npm|mysql|psql").then(|args, effects| effects.runs(Nested::words(&args.command.words[1..]))),
+        build("test"),
+    ]),
     tool("console doctrine doctrine-migrations symfony", &[
         other("--dump-sql !--force"),
-        database(".. *migrations:migrate|*migrations:execute|migrate|d:m:m|*:schema:update|*:schema:drop|*:schema:create|*:database:drop|*:fixtures:load", MIGRATES),
+        database(".. *migrations:migrate|*migrations:execute|migrate|d:m:m|*:schema:update|*:schema:drop|*:schema:create|*:database:drop|*:fixtures:load", MIGRATES, "bin/console doctrine:database:drop"),
     ]),
-    tool("wp", &[database("db drop|reset|import|query|clean", MIGRATES), database("search-replace", MIGRATES), database("site empty", MIGRATES), install("plugin|theme install")]),
-    tool("drush", &[database("sql-drop|sql:drop|updb|updatedb|si|site-install|site:install", MIGRATES)]),
+    tool("wp", &[
+        database("db drop|reset|import|query|clean", MIGRATES, "wp db reset"),
+        database("search-replace", MIGRATES, "wp search-replace a b"),
+        database("site empty", MIGRATES, "wp site empty"),
+        install("plugin|theme install"),
+    ]),
+    tool("drush", &[
+        database("sql-drop|sql:drop|updb|updatedb|si|site-install|site:install", MIGRATES, "drush sql:drop"),
+    ]),
     tool("phpunit pest paratest phpstan psalm phpcs phpcbf php-cs-fixer pint rector behat", &[build("")]),
 ];
 

@@ -6,35 +6,69 @@ use crate::classify::tasks;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("python pypy py ipython", &[read("-V $"), hook("", python)]).no_options(),
+    tool("python pypy py ipython", &[
+        read("-V $"),
+        hook("", python),
+    ]).no_options(),
     tool("pip pipx", &[
-        install("install|uninstall|download|wheel|upgrade|inject|reinstall"), wraps("run").then(in_environment),
-        read("list|show|freeze|check|inspect"), read("-V $"), network("index|search"),
+        install("install|uninstall|download|wheel|upgrade|inject|reinstall"),
+        wraps("run").then(in_environment),
+        read("list|show|freeze|check|inspect"),
+        read("-V $"),
+        network("index|search"),
     ]).values("-r -c -e -i -t --index-url --python --spec"),
     tool("uv", &[
-        wraps("run").then(in_environment), wraps("tool run").then(in_environment),
-        install("add|remove|sync|lock"), install("pip|tool|python install|uninstall|sync|upgrade|compile"),
-        read("pip|tool|python list|show|freeze|tree|find"), build("build"), deploy("publish", PUBLISHES),
+        wraps("run").then(in_environment),
+        wraps("tool run").then(in_environment),
+        install("add|remove|sync|lock"),
+        install("pip|tool|python install|uninstall|sync|upgrade|compile"),
+        read("pip|tool|python list|show|freeze|tree|find"),
+        build("build"),
+        deploy("publish", PUBLISHES, "uv publish"),
     ]).always(|args, effects| in_folder(args, "--directory", effects)).values(UV_VALUES),
     tool("uvx", &[hook("", in_environment)]).options_first().values(UV_VALUES),
     tool("poetry pdm pipenv hatch rye flit pixi maturin", &[
-        wraps("run").then(in_environment), install("add|remove|install|uninstall|update|lock|sync|develop"),
-        build("build|check|test|fmt"), deploy("publish|upload", PUBLISHES), read("show|list|graph"),
+        wraps("run").then(in_environment),
+        install("add|remove|install|uninstall|update|lock|sync|develop"),
+        build("build|check|test|fmt"),
+        deploy("publish|upload", PUBLISHES, "poetry publish"),
+        read("show|list|graph"),
     ]).values("-C -P -e --directory --project --environment"),
     tool("conda mamba micromamba", &[
         wraps("run").then(in_environment),
-        destructive("env remove", "deletes a whole environment"), destructive("remove --all", "deletes a whole environment"),
-        install("install|create|update|remove|uninstall"), install("env create|update"), read("list|info"), read("env list"),
+        destructive("env remove", "deletes a whole environment", "conda env remove -n shop"),
+        destructive("remove --all", "deletes a whole environment", "conda remove -n shop --all"),
+        install("install|create|update|remove|uninstall"),
+        install("env create|update"),
+        read("list|info"),
+        read("env list"),
     ]).values("-n -p -c --name --prefix --channel --cwd"),
     tool("pip-compile pip-sync", &[install("")]),
-    tool("twine", &[deploy("upload", PUBLISHES), build("check")]),
-    tool("setup.py", &[deploy(".. upload", PUBLISHES), install("install|develop"), build("build*|sdist|bdist*|test|check")]),
+    tool("twine", &[
+        deploy("upload", PUBLISHES, "twine upload a.whl"),
+        build("check"),
+    ]),
+    tool("setup.py", &[
+        deploy(".. upload", PUBLISHES, "python setup.py sdist upload"),
+        install("install|develop"),
+        build("build*|sdist|bdist*|test|check"),
+    ]),
     tool("pytest py.test unittest tox nox mypy pyright basedpyright ty pylint flake8 bandit pyflakes pycodestyle
           py_compile compileall doctest sphinx-build pre-commit coverage", &[build("")]),
-    tool("ruff", &[build("format !--check|--diff").then(writes_operands), build("check --fix").then(writes_operands), build("")])
+    tool("ruff", &[
+        build("format !--check|--diff").then(writes_operands),
+        build("check --fix").then(writes_operands),
+        build(""),
+    ])
         .values("--config --select --ignore --line-length"),
-    tool("black isort", &[build("!--check|--check-only|--diff").then(writes_operands), build("")]).values("-l --line-length --profile --config"),
-    tool("mkdocs", &[deploy("gh-deploy", "publishes the site"), build("build")]),
+    tool("black isort", &[
+        build("!--check|--check-only|--diff").then(writes_operands),
+        build(""),
+    ]).values("-l --line-length --profile --config"),
+    tool("mkdocs", &[
+        deploy("gh-deploy", "publishes the site", "mkdocs gh-deploy"),
+        build("build"),
+    ]),
     tool("invoke inv fab poe", &[hook("", tasks::each_by_name)]),
 ];
 

@@ -7,25 +7,45 @@ use crate::classify::tasks;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("ruby jruby", &[read("-v $"), build("-c"), hook("", ruby)]).options_first().values("-e -r -I -C").attached("-i -F -W"),
+    tool("ruby jruby", &[
+        read("-v $"),
+        build("-c"),
+        hook("", ruby),
+    ]).options_first().values("-e -r -I -C").attached("-i -F -W"),
     tool("gem", &[
-        install("install|uninstall|update"), deploy("push", PUBLISHES), teardown("yank", "withdraws a published package"),
-        build("build"), read("list|env|which"),
+        install("install|uninstall|update"),
+        deploy("push", PUBLISHES, "gem push a.gem"),
+        teardown("yank", "withdraws a published package", "gem yank shop -v 1.0.0"),
+        build("build"),
+        read("list|env|which"),
     ]),
     tool("bundle bundler", &[
-        wraps("exec"), read("list|show|info|check"), read("-v $"), network("outdated"), install("install|update|add|remove"), install("$"),
+        wraps("exec"),
+        read("list|show|info|check"),
+        read("-v $"),
+        network("outdated"),
+        install("install|update|add|remove"),
+        install("$"),
     ]),
     tool("rails rake", &[
         read("-T|--tasks|-v"),
         other("db:migrate:status|db:version|db:schema:dump|db:test:prepare|generate|g|destroy|d|new|server|s|console|c|routes"),
-        database(".. db:*", MIGRATES),
+        database(".. db:*", MIGRATES, "rails db:drop"),
         hook("runner|r", |args, effects| args.operands().take(1).for_each(|program| runner(program, effects))),
         hook("", tasks::each_by_name),
     ]).values("-e -f --environment"),
     tool("rspec rubocop standardrb cucumber brakeman srb", &[build("")]),
-    tool("cap mina kamal", &[deploy(".. deploy|deploy:rollback|redeploy|rollback|setup", "deploys the application"), teardown("remove", "removes the application from its servers")]),
-    tool("pod", &[install("install|update"), deploy("trunk push", PUBLISHES)]),
-    tool("fastlane", &[deploy(".. release|deploy|beta|deliver|pilot|supply", "ships the application to a store")]),
+    tool("cap mina kamal", &[
+        deploy(".. deploy|deploy:rollback|redeploy|rollback|setup", "deploys the application", "cap production deploy"),
+        teardown("remove", "removes the application from its servers", "kamal remove"),
+    ]),
+    tool("pod", &[
+        install("install|update"),
+        deploy("trunk push", PUBLISHES, "pod trunk push"),
+    ]),
+    tool("fastlane", &[
+        deploy(".. release|deploy|beta|deliver|pilot|supply", "ships the application to a store", "fastlane ios release"),
+    ]),
 ];
 
 fn ruby(args: &Args, effects: &mut Effects) {

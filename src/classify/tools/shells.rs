@@ -22,7 +22,10 @@ pub const TOOLS: &[Tool] = &[
     tool("runas", &[other("").then(|args, effects| args.operands().for_each(|line| effects.runs(in_cmd(line.clone()))))]).slashes(),
     tool("conhost wt", &[other("").wrapping_after(0)]).options_first().values("-d -p -w"),
     tool("gsudo", &[hook("", |args, effects| effects.runs(in_powershell(Word::joined(args.words_from(0)))))]).options_first().values("-u -i"),
-    tool("forfiles", &[hook("-c", for_files), read("")]).slashes().values("-p -m -c -d"),
+    tool("forfiles", &[
+        hook("-c", for_files),
+        read(""),
+    ]).slashes().values("-p -m -c -d"),
 ];
 
 /// The options of `pwsh` and `powershell` that take a value, each with its shortest spelling.

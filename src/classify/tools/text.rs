@@ -23,7 +23,10 @@ pub const TOOLS: &[Tool] = &[
     tool("xxd", &[read("").then(input_then_output)]).single_dash().values("-c -g -l -s -o -n -cols -len -seek"),
     tool("grep egrep fgrep ggrep zgrep bzgrep xzgrep pcregrep ugrep", &[read("").then(search)]).reads("-f --file")
         .values("-e -f -m -A -B -C -d -D --regexp --file --max-count --include --exclude --exclude-dir --context --after-context --before-context"),
-    tool("rg", &[read("--files"), read("").then(search)]).reads("-f --file").runs("--pre --hostname-bin")
+    tool("rg", &[
+        read("--files"),
+        read("").then(search),
+    ]).reads("-f --file").runs("--pre --hostname-bin")
         .values("-e -f -g -t -T -m -A -B -C -j -M -r -d -E --regexp --file --glob --iglob --type --type-not --type-add --max-count \
                  --context --replace --max-depth --sort --color --pre --hostname-bin"),
     tool("ag ack", &[read("").then(search)]).values("-m -A -B -C -G -g --ignore --pager").runs("--pager"),

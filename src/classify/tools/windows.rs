@@ -15,43 +15,114 @@ pub const TOOLS: &[Tool] = &[
     tool("cmd:type", &[read("").then(|args, effects| each(args, Access::Show, effects))]).slashes(),
     tool("cmd:fc comp", &[read("").then(|args, effects| each(args, Access::Read, effects))]).slashes(),
     tool("findstr", &[read("").then(finds)]).slashes(),
-    tool("cmd:rd cmd:rmdir", &[hook("-s", |args, effects| each(args, Access::DeleteTree, effects)), other("")]).slashes(),
+    tool("cmd:rd cmd:rmdir", &[
+        hook("-s", |args, effects| each(args, Access::DeleteTree, effects)),
+        other(""),
+    ]).slashes(),
     tool("cmd:del cmd:erase", &[hook("", deletes)]).slashes(),
-    tool("cmd:copy cmd:move cmd:ren cmd:rename xcopy", &[other("-l"), other("").then(copies)]).slashes(),
-    tool("robocopy", &[other("-l"), other("").then(robocopy)]).slashes(),
+    tool("cmd:copy cmd:move cmd:ren cmd:rename xcopy", &[
+        other("-l"),
+        other("").then(copies),
+    ]).slashes(),
+    tool("robocopy", &[
+        other("-l"),
+        other("").then(robocopy),
+    ]).slashes(),
     tool("cmd:md cmd:mklink setx", &[other("")]).slashes(),
-    tool("attrib", &[read("$"), other("").then(|args, effects| each(args, Access::Alter, effects))]).slashes(),
+    tool("attrib", &[
+        read("$"),
+        other("").then(|args, effects| each(args, Access::Alter, effects)),
+    ]).slashes(),
     tool("icacls cacls takeown", &[other("").then(changes_access)]).slashes().values("-f"),
     tool("sdelete sdelete64", &[hook("", |args, effects| each(args, Access::Wipe, effects))]).slashes().values("-p"),
-    tool("cipher", &[destructive("-w", "makes deleted files unrecoverable")]).slashes(),
-    tool("format format.com", &[destructive("*:|*:/|*:\\\\", ERASES_DISK)]).slashes(),
-    tool("diskpart", &[destructive("", "can erase or repartition a disk")]).slashes(),
-    tool("fsutil", &[destructive("file setzerodata|seteof", "overwrites a file's content"), destructive("usn deletejournal", DELETES_SETUP)]).slashes(),
-    tool("vssadmin wbadmin", &[destructive("delete|resize", "deletes backups"), read("list|get")]).slashes(),
-    tool("bcdedit", &[destructive("-delete|-deletevalue|-set|-import", "changes how the machine starts"), read("-enum")]).slashes(),
-    tool("manage-bde", &[destructive("-off|-delete|-wipefreespace", "changes a disk's encryption"), read("-status")]).slashes(),
+    tool("cipher", &[
+        destructive("-w", "makes deleted files unrecoverable", "cipher /w:C:"),
+    ]).slashes(),
+    tool("format format.com", &[
+        destructive("*:|*:/|*:\\\\", ERASES_DISK, "format D:"),
+    ]).slashes(),
+    tool("diskpart", &[
+        destructive("", "can erase or repartition a disk", "diskpart /s a.txt"),
+    ]).slashes(),
+    tool("fsutil", &[
+        destructive("file setzerodata|seteof", "overwrites a file's content", "fsutil file seteof a.db 0"),
+        destructive("usn deletejournal", DELETES_SETUP, "fsutil usn deletejournal C:"),
+    ]).slashes(),
+    tool("vssadmin wbadmin", &[
+        destructive("delete|resize", "deletes backups", "vssadmin delete shadows /all"),
+        read("list|get"),
+    ]).slashes(),
+    tool("bcdedit", &[
+        destructive("-delete|-deletevalue|-set|-import", "changes how the machine starts", "bcdedit /delete a"),
+        read("-enum"),
+    ]).slashes(),
+    tool("manage-bde", &[
+        destructive("-off|-delete|-wipefreespace", "changes a disk's encryption", "manage-bde -off C:"),
+        read("-status"),
+    ]).slashes(),
     tool("reg", &[
-        destructive("delete", "deletes from the registry"), destructive("restore|import", "overwrites a part of the registry"),
+        destructive("delete", "deletes from the registry", "reg delete HKCU/Shop"),
+        destructive("restore|import", "overwrites a part of the registry", "reg import a.reg"),
         read("query|compare"),
     ]).slashes().values("-v -t -d"),
-    tool("sc", &[destructive("delete", DELETES_SETUP), read("query|queryex|qc")]).slashes(),
-    tool("schtasks", &[destructive("-delete", DELETES_SETUP), read("-query")]).slashes(),
-    tool("net", &[destructive("user|localgroup|group * $ -delete|-del", "deletes an account"), destructive("share -delete", DELETES_SETUP), read("user|share|use|start $")]).slashes(),
-    tool("netsh", &[destructive("advfirewall reset", FLUSHES_FIREWALL), destructive("advfirewall set .. off", FLUSHES_FIREWALL), read(".. show")]).slashes(),
-    tool("wevtutil", &[destructive("cl|clear-log", "deletes system logs"), read("qe|el|gl")]).slashes(),
-    tool("wmic", &[other("process .. delete"), destructive(".. delete", DELETES_SETUP), other(".. call|set|create"), read(".. get|list")]).slashes(),
-    tool("taskkill", &[destructive("-im=\\*|-im=lsass.exe|-im=csrss.exe|-im=svchost.exe|-im=winlogon.exe", "kills every process, or one that all depend on"), other("")])
+    tool("sc", &[
+        destructive("delete", DELETES_SETUP, "sc.exe delete shop"),
+        read("query|queryex|qc"),
+    ]).slashes(),
+    tool("schtasks", &[
+        destructive("-delete", DELETES_SETUP, "schtasks /delete /tn backup"),
+        read("-query"),
+    ]).slashes(),
+    tool("net", &[
+        destructive("user|localgroup|group * $ -delete|-del", "deletes an account", "net user dev /delete"),
+        destructive("share -delete", DELETES_SETUP, "net share docs /delete"),
+        read("user|share|use|start $"),
+    ]).slashes(),
+    tool("netsh", &[
+        destructive("advfirewall reset", FLUSHES_FIREWALL, "netsh advfirewall reset"),
+        destructive("advfirewall set .. off", FLUSHES_FIREWALL, "netsh advfirewall set allprofiles state off"),
+        read(".. show"),
+    ]).slashes(),
+    tool("wevtutil", &[
+        destructive("cl|clear-log", "deletes system logs", "wevtutil cl System"),
+        read("qe|el|gl"),
+    ]).slashes(),
+    tool("wmic", &[
+        other("process .. delete"),
+        destructive(".. delete", DELETES_SETUP, "wmic shadowcopy delete"),
+        other(".. call|set|create"),
+        read(".. get|list"),
+    ]).slashes(),
+    tool("taskkill", &[
+        destructive("-im=\\*|-im=lsass.exe|-im=csrss.exe|-im=svchost.exe|-im=winlogon.exe", "kills every process, or one that all depend on", "taskkill /im lsass.exe"),
+        other(""),
+    ])
         .slashes().values("-im -pid -fi"),
-    tool("logoff", &[destructive("", STOPS_MACHINE)]).slashes(),
-    tool("ipconfig", &[other("-release|-renew|-flushdns|-registerdns|-release6|-renew6"), read("")]).slashes(),
+    tool("logoff", &[
+        destructive("", STOPS_MACHINE, "logoff"),
+    ]).slashes(),
+    tool("ipconfig", &[
+        other("-release|-renew|-flushdns|-registerdns|-release6|-renew6"),
+        read(""),
+    ]).slashes(),
     tool("tracert pathping bitsadmin", &[network("")]).slashes(),
-    tool("certutil", &[network("-urlcache"), read("-hashfile").then(|args, effects| args.operands().take(1).for_each(|file| effects.reads(file)))]).slashes(),
+    tool("certutil", &[
+        network("-urlcache"),
+        read("-hashfile").then(|args, effects| args.operands().take(1).for_each(|file| effects.reads(file))),
+    ]).slashes(),
     tool("msiexec", &[install("")]).slashes(),
     tool("dism", &[install("-enable-feature|-disable-feature|-add-capability|-remove-capability|-add-package|-remove-package")]).slashes(),
-    tool("vcpkg", &[install("install|remove|upgrade"), read("list")]),
+    tool("vcpkg", &[
+        install("install|remove|upgrade"),
+        read("list"),
+    ]),
     tool("msbuild devenv vstest.console cl csc nmake", &[build("")]).no_options(),
-    tool("msdeploy", &[deploy("!-whatif", "changes a live site")]).slashes(),
-    tool("sqlpackage", &[database("-action=publish|-a=publish|-action=import|-a=import", MIGRATES)]).slashes(),
+    tool("msdeploy", &[
+        deploy("!-whatif", "changes a live site", "msdeploy -verb:sync"),
+    ]).slashes(),
+    tool("sqlpackage", &[
+        database("-action=publish|-a=publish|-action=import|-a=import", MIGRATES, "sqlpackage /Action:Publish"),
+    ]).slashes(),
 ];
 
 /// These programs expand wildcards themselves. cmd also ends an argument at a comma.

@@ -7,9 +7,18 @@ use crate::classify::table;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("sudo doas run0 pkexec", &[other("-l|-v|-k|-K $"), other("-l|--list"), other("-e|--edit").then(writes_operands), hook("", sudo)])
+    tool("sudo doas run0 pkexec", &[
+        other("-l|-v|-k|-K $"),
+        other("-l|--list"),
+        other("-e|--edit").then(writes_operands),
+        hook("", sudo),
+    ])
         .options_first().values("-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir --host"),
-    tool("su runuser", &[hook("-u", runs_operands), hook("-c|--command", |_, _| {}), hook("", shell_on_input)])
+    tool("su runuser", &[
+        hook("-u", runs_operands),
+        hook("-c|--command", |_, _| {}),
+        hook("", shell_on_input),
+    ])
         .values("-c --command -s --shell -g -G -u").runs("-c --command"),
     tool("env", &[hook("", env)]).options_first().abbreviates().values("-u -C -S -P --unset --chdir --split-string"),
     tool("cross-env", &[hook("", env)]).options_first(),
@@ -21,21 +30,33 @@ pub const TOOLS: &[Tool] = &[
           proxychains proxychains4 ifne caffeinate", &[wraps("")]).options_first().values("-t -w"),
     tool("exec", &[wraps("")]).options_first().values("-a"),
     tool("stdbuf", &[wraps("")]).options_first().values("-i -o -e --input --output --error"),
-    tool("taskset chrt", &[other("-p"), wraps("").wrapping_after(1)]).options_first(),
+    tool("taskset chrt", &[
+        other("-p"),
+        wraps("").wrapping_after(1),
+    ]).options_first(),
     tool("gosu su-exec", &[wraps("").wrapping_after(1)]).options_first(),
     tool("chroot", &[other("").wrapping_after(1).then(chroot)]).options_first(),
-    tool("flock", &[other("-c|--command").wrapping_after(1), other("").wrapping_after(1)])
+    tool("flock", &[
+        other("-c|--command").wrapping_after(1),
+        other("").wrapping_after(1),
+    ])
         .values("-w -E -c --timeout --command").runs("-c --command"),
     tool("strace ltrace valgrind heaptrack xvfb-run unshare nsenter systemd-run systemd-inhibit dbus-run-session setpriv numactl
           firejail sshpass", &[other("").wrapping_after(0)])
         .options_first().values("-o -e -p -s -E -P -u -t --unit --property --target --server-args"),
-    tool("dotenv env-cmd", &[other("run").wrapping_after(0), other("").wrapping_after(0)]).values("-e -f -v -c --file"),
+    tool("dotenv env-cmd", &[
+        other("run").wrapping_after(0),
+        other("").wrapping_after(0),
+    ]).values("-e -f -v -c --file"),
     tool("dotenvx doppler op infisical", &[other("run").wrapping_after(0)])
         .values("-f -e -p -c --env --env-file --project --config --command").runs("--command"),
     tool("aws-vault chamber direnv", &[other("exec").wrapping_after(1)]),
     tool("nix-shell", &[other("")]).values("--run --command -p").runs("--run --command"),
     tool("script", &[other("")]).values("-c --command").runs("-c --command"),
-    tool("watch", &[wraps("-x|--exec"), hook("", runs_line)]).options_first().values("-n --interval -q --equexit"),
+    tool("watch", &[
+        wraps("-x|--exec"),
+        hook("", runs_line),
+    ]).options_first().values("-n --interval -q --equexit"),
     tool("entr watchexec", &[other("").then(runs_line)]).options_first().values("-e -w -i --exts --watch --ignore"),
     tool("hyperfine concurrently", &[other("").then(runs_each)])
         .values("-w -r -m -M -p -s -c -n -L -P --warmup --runs --prepare --setup --cleanup --names --prefix-colors --export-json")
@@ -49,10 +70,14 @@ pub const TOOLS: &[Tool] = &[
         other("new|new-session|new-window|neww|split-window|splitw|run-shell|run").wrapping_after(0).then(runs_line),
         other("send-keys|send").then(send_keys),
     ]).values("-L -S -f -s -t -n -c -x -y -e -F"),
-    tool("screen", &[read("-ls"), other("-X"), other("").wrapping_after(0)]).options_first().values("-S -c -t -p"),
+    tool("screen", &[
+        read("-ls"),
+        other("-X"),
+        other("").wrapping_after(0),
+    ]).options_first().values("-S -c -t -p"),
     tool("at batch", &[hook("", shell_on_input)]),
     tool("wsl", &[
-        destructive("--unregister", "deletes a Linux distribution with all its files"),
+        destructive("--unregister", "deletes a Linux distribution with all its files", "wsl --unregister Ubuntu"),
         other("-l|--list|--status|--shutdown|--terminate|--install|--update"),
         hook("", wsl),
     ]).options_first().values("-d -u --distribution --user --cd"),
