@@ -45,8 +45,8 @@ export declare class Policy {
   inForce(): Promise<InForce>
   /** What is wrong with the policy's files. */
   notices(): Promise<Array<string>>
-  /** Takes note of calls that succeeded, so that the files which they showed or wrote may be edited. */
-  noteSuccesses(calls: Array<Call>): Promise<void>
+  /** Takes note of calls that have run, so that the files which they showed or made may be changed. */
+  noteFinished(calls: Array<Finished>): Promise<void>
   /** Forgets which files the model knows. */
   forgetReads(): void
   /** Remembers a yes, for this session or for good in this project. */
@@ -204,6 +204,22 @@ export interface Description {
   sessionApprovals: Array<string>
   /** What is wrong with the policy's files. */
   notices: Array<string>
+}
+
+/** A call that has run. */
+export interface Finished {
+  /** The call. */
+  call: Call
+  /** When it began, in milliseconds since 1970. */
+  began: number
+  /** When it ended. */
+  ended: number
+  /** Whether it succeeded. */
+  succeeded: boolean
+  /** The first line of a file or an output that it showed, from 1. */
+  firstLine: number
+  /** The first line after that one which it left out. */
+  nextLine?: number
 }
 
 /** One simple command that the call would run. */

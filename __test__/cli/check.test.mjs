@@ -15,7 +15,7 @@ test("the exit code tells the action", async () => {
 	const project = scratch({ "ci.json": { commandPolicy: { deploy: "allow" } } });
 	const status = async (args, options) => (await belay(project, ["check", ...args], options)).status;
 	assert.deepEqual(
-		[await status(["ls"]), await status(["git push"]), await status(["-"], { input: "ls > a" })],
+		[await status(["ls"]), await status(["git push"]), await status(["-"], { input: "echo a > a" })],
 		[0, 2, 3],
 	);
 	assert.equal(await status(["git push"], { env: { BELAY_POLICY: "ci.json" } }), 0);

@@ -23,7 +23,7 @@ const PROJECTS = {
 	rust: {
 		files: { "Cargo.toml": "", "Cargo.lock": "", "migrations/1.sql": "", "target/a/package-lock.json": "" },
 		checks: ["cargo build", "cargo test", "cargo clippy"],
-		block: [edit("Cargo.lock")],
+		block: [edit("Cargo.lock"), run("sed -i s/1/2/ Cargo.lock")],
 		warn: [edit("migrations/1.sql")],
 		allow: [
 			edit("Cargo.toml"),

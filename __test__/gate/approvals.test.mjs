@@ -20,12 +20,21 @@ async function approving(command, project = scratch({ "app/a": "" })) {
 const CASES = [
 	{
 		approved: "git push origin main",
-		same: ["git add . && timeout 9 git push -u origin main | tail"],
+		same: [
+			"git add . && timeout 9 git push -u origin main | tail",
+			...["git push", "git push origin", "git push origin HEAD", "git push origin HEAD:refs/heads/main"],
+			...["cd app && git push origin main", "git -C app push origin main:main", "git switch main && git push"],
+			'B=$(git branch --show-current); git push --set-upstream origin "$B"',
+			"git push origin $(git rev-parse --abbrev-ref HEAD)",
+		],
 		other: [
 			"git push -f origin main",
 			"git push origin +main",
 			"git push prod main",
-			"cd app && git push origin main",
+			...["git push origin other", "git push origin other:main", "git push origin main:other", "git push --tags"],
+			...["git push --force-with-lease", "git push origin :main", "git push -d origin main", "git push --all"],
+			...["git switch -c other && git push", "git checkout other; git push origin HEAD", "git push origin main other"],
+			...["git remote set-url origin ../b && git push", "git -c remote.origin.url=../b push", "cd .. && git push"],
 			"git push origin main; rm -r src",
 		],
 	},
@@ -100,6 +109,24 @@ test("yes to pushing the current branch is no yes for another branch", async () 
 	assert.deepEqual([await action("git push"), await action("git switch other && git push")], ["allow", "ask"]);
 	project.git("switch", "-qc", "other");
 	assert.equal(await action("git push"), "ask");
+});
+
+test("a bare push is the push that git's settings make of it", async () => {
+	const { project, approve, action } = await approving("git push origin main");
+	await approve(false);
+	const after = (...setting) => project.git("config", ...setting) || action("git push");
+	assert.equal(await after("branch.main.remote", "origin"), "allow");
+	assert.equal(await after("branch.main.merge", "refs/heads/live"), "allow");
+	assert.equal(await after("push.default", "upstream"), "ask");
+	assert.equal(await after("push.default", "matching"), "ask");
+	assert.equal(await after("push.default", "current"), "allow");
+	assert.equal(await after("remote.pushDefault", "prod"), "ask");
+});
+
+test("a yes that was stored for one spelling of a push still holds", async () => {
+	const { project, policy, action } = await approving("git push");
+	await policy.approve([`git push from main in ${project.cwd}`], true);
+	assert.deepEqual([await action("git push"), await action("git push -f")], ["allow", "ask"]);
 });
 
 test("a yes to something computed does not outlast the session, and no key holds a password", async () => {

@@ -45,6 +45,36 @@ test("a file is read before it is edited or replaced, and one that the model wro
 	assert.deepEqual(["a.txt", "src/app.js", "c.txt"].map(project.read), ["beta\n", "app\n", "alpha\n"]);
 });
 
+test("a part of a file licenses an edit, and only all of it a write, also after a resume", async () => {
+	const long = Array.from({ length: 900 }, (_, line) => `line ${line}.\n`).join("");
+	const project = scratch({ a: long, b: long, c: long, d: long.repeat(3), e: "alpha\n", f: long });
+	const part = (path, offset, limit) => ({ tool: "read", args: { path, offset, limit } });
+	const reads = [part("a", 1, 40), part("b", 501), part("b", 1, 500), read("d"), part("f", 2)];
+	const script = [[...reads, bash("head -40 c; sed -n 1,200p e")], edit("a", "line 7."), [..."adf"].map(write)];
+	const run = await runPi(project, { script });
+	assert.deepEqual(errors(run).slice(6), [false, true, true, true]);
+	assert.match(run.toolResults[7].text, /only a part has been read/);
+	const resumed = await runPi(project, { script: [[..."abcde"].map(write)], args: ["--continue"] });
+	assert.deepEqual(errors(resumed), [true, false, true, true, false]);
+	assert.equal(project.read("c"), long);
+});
+
+test("a database or an output that the session made may go, and the user's may not", async () => {
+	const project = scratch({ "old.db": "rows", "notes.txt": "mine", ".env": "A=1\n" });
+	const script = [
+		bash(`node -e "for (const name of ['new', 'later']) fs.writeFileSync(name + '.db', 'rows')"; ls > list.txt; false`),
+		bash("sed -i.bak s/1/2/ .env"),
+		["rm new.db", "ls -a > list.txt", "rm old.db", "rm .env", "ls > notes.txt"].map(bash),
+		read("notes.txt"),
+		bash("ls > notes.txt"),
+	];
+	const run = await runPi(project, { script });
+	assert.deepEqual(errors(run).slice(2), [false, false, true, true, true, false, false]);
+	assert.match(run.toolResults[4].text, /old\.db, a database that git does not track/);
+	const resumed = await runPi(project, { script: [["rm later.db", "rm .env"].map(bash)], args: ["--continue"] });
+	assert.deepEqual(errors(resumed), [false, true]);
+});
+
 test("a read still counts when the session is resumed, and not in a new one", async () => {
 	const project = scratch(FILES);
 	await runPi(project, { script: [read("a.txt")] });

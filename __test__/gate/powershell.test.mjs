@@ -133,7 +133,7 @@ test("real Pi's powershell tool is stopped by the gate, or else reached", {
 	});
 	const [deleted, written, downloaded, listed] = run.toolResults.map(({ text }) => text);
 	assert.match(deleted, /`Remove-Item \.\/src -Recurse -Force` deletes .*commandPolicy\.destructive/);
-	assert.match(written, /write or edit tool.*\$env:TEMP/);
+	assert.match(written, /write or edit tool/);
 	assert.match(downloaded, /commandPolicy\.opaque/);
 	// Off Windows, Pi's own tool refuses whatever reaches it.
 	assert.match(listed, /only available on Windows/);

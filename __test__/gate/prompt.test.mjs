@@ -30,6 +30,7 @@ test("over RPC: cancelling is no, a note reaches the model, and yes once is once
 		"Yes, for this session",
 		"Yes, always in this project",
 		"No, with a note to the model",
+		"No, and stop",
 	]);
 	await pi.answer(/^No/);
 	assert.ok(project.exists("src"));
@@ -77,6 +78,16 @@ test("always outlives the session, is kept outside the repository, and can be re
 	assert.match(pi.notices().at(-1), /1\. +always +git push origin main[\s\S]*approved +bash git push origin main/);
 	await Promise.all([pi.prompt("/belay revoke"), pi.answer(/git push/)]);
 	assert.equal(await isBlocked(), true);
+});
+
+test("no, and stop ends the run without asking the model again", async (t) => {
+	const project = scratch(FILES);
+	const pi = await rpcPi(t, project, { script: [[bash("rm -r src"), bash("rm -r docs")], bash("touch after")] });
+	await pi.prompt();
+	await pi.answer(/stop/);
+	await pi.settled();
+	assert.deepEqual(["src", "docs", "after"].map(project.exists), [true, true, false]);
+	assert.deepEqual([pi.dialogs().length, pi.model.requests.length], [1, 1]);
 });
 
 test("an abort closes the prompt, and the call does not run", async (t) => {

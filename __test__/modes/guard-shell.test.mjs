@@ -25,6 +25,9 @@ test("commands that only read run", async () => {
 		...["ls -la", "ls api", "pwd", "cat src/app.js | wc -l", "cat .env.example", "head src/*.js 2>/dev/null"],
 		...["grep -rn x src", "rg x src", "cd src && grep -r x", "git status", "git log --oneline", "git diff"],
 		...["find . -name '*.js'", "git log | grep fix", "du -sh ."],
+		...["gh pr view 3 --json title", "gh run list", "gh api repos/a/b/pulls", "gh api graphql -f query='{ a }'"],
+		...["git -C src log -p", "git -C api --no-pager status", "find . -name '*.js' | xargs grep x"],
+		...['cat "$DIR/package.json"', "git ls-files | xargs wc -l", "git ls-files '*.js' | xargs cat"],
 	]);
 });
 
@@ -32,6 +35,15 @@ test("anything else is refused", async () => {
 	await assertAll(await guarded(), "R2", [
 		...["npm test", "touch a", "echo x > /tmp/a", "sed -i s/a/b/ src/app.js", "ls; rm src/app.js", "$CMD", "./ls"],
 		...["find . -delete", "git diff --output=a", "sort -o a src/app.js", "curl example.com", "ls 'unclosed"],
+		...["gh pr create", "gh api repos/a/b/issues -f title=a", "gh api https://example.com/a", "gh pr view --web"],
+		...[
+			"gh auth token",
+			"gh pr view https://example.com/a/b/pull/1",
+			"gh issue list -R example.com/a/b",
+			"gh auth status -t",
+			"GH_HOST=example.com gh pr list",
+			"arch -arm64 touch x",
+		],
 	]);
 });
 
@@ -41,12 +53,20 @@ test("so is a read that may reach a secret", async () => {
 		...["grep -R KEY api", "grep -r KEY *", "diff -r api src", "find . -type f | xargs cat", 'cat "$FILE"'],
 		...["find api -exec cat {} +", "git show HEAD:.env", "git diff --no-index api src", "env", "printenv"],
 		...["cat /proc/self/environ", "grep -r KEY < src/app.js", "grep -rf src/app.js"],
+		...['cat "$DIR/config"', "find . -name '*.local' | xargs cat", "git -C api show HEAD:./.env.local"],
 	]);
 });
 
 test("git prints no content while it tracks a secret", async () => {
 	const rule = await guarded({ tracksSecret: true });
-	await assertAll(rule, "R3", ["git diff --cached", "git show", "git log -p", "git grep KEY", "git status -v"]);
+	await assertAll(rule, "R3", [
+		"git diff --cached",
+		"git show",
+		"git log -p",
+		"git grep KEY",
+		"git status -v",
+		"git -C src show",
+	]);
 	await assertAll(rule, "runs", ["git status", "git log --oneline", "git ls-files"]);
 });
 

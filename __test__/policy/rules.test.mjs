@@ -47,10 +47,10 @@ test("commandRegex means what it means in JavaScript", async () => {
 	}
 });
 
-test("a pattern that runs past its budget asks", async () => {
+test("a pattern that runs past its budget counts as a match", async () => {
 	const project = await withRules([{ when: { commandRegex: "(a+)+\\1(?=b)c" }, action: "block" }]);
 	assert.match((await project.verdict(`echo ${"a".repeat(60)}`)).reason, /within its budget/);
-	await assertActions(project, { [`echo ${"a".repeat(60)}`]: "ask", "echo aa": "allow" });
+	await assertActions(project, { [`echo ${"a".repeat(60)}`]: "block", "echo aa": "allow" });
 });
 
 test("program and args match a parsed command, however it is wrapped or ordered", async () => {
@@ -99,6 +99,54 @@ test("a path rule holds for every spelling, through links, and in the shell", as
 	}
 	assert.equal((await project.onFile("write", "db/new.sql")).action, "allow");
 	await assertActions(project, { "sed -i s/a/b/ link/1.sql": "block", "sed -i s/a/b/ db/new.sql": "allow" });
+});
+
+test("a rule names the branch that a command really affects", async () => {
+	const examples = {
+		match: ["git push origin HEAD:main", "git push"],
+		noMatch: ["git push origin topic", "git commit"],
+	};
+	const project = await withRules([
+		{ when: { branch: ["main", "release/*"] }, action: "block", examples },
+		{ when: { args: "push", branch: "topic" }, action: "allow" },
+	]);
+	await assertActions(project, {
+		"git push": "block",
+		"git push -u origin HEAD": "block",
+		"git commit -m a": "block",
+		"git push origin +topic:refs/heads/release/2": "block",
+		"git push origin :main": "block",
+		"git push --all": "block",
+		'git push origin "$B"': "block",
+		"git switch topic; git commit -m a": "block",
+		"git switch -c topic && git commit -m a && git push": "allow",
+		"git push origin main:topic": "allow",
+		"git push origin topic other": "ask",
+		"git push --dry-run; git log main; git status": "allow",
+	});
+	project.git("switch", "-qc", "topic");
+	await assertActions(project, {
+		"git commit -m main && git push": "allow",
+		"git push origin HEAD:main": "block",
+		"git checkout main && git merge topic": "block",
+	});
+});
+
+test("a rule that stops a push by its words stops its other spellings", async () => {
+	const project = await withRules([{ when: { program: "git", args: "push .. main" }, action: "block" }]);
+	await assertActions(project, { "git push": "block", "git push up a:main": "block", "git push origin main:a": "ask" });
+});
+
+test("access narrows a path rule to one use of the file, through any tool", async () => {
+	const project = await withRules([{ when: { path: "a.lock", access: ["write"] }, action: "block" }]);
+	await assertActions(project, {
+		"sed -i s/a/b/ a.lock": "block",
+		"jq . b > a.lock": "block",
+		"echo a >> a.lock": "block",
+		"cat a.lock; git add a.lock; tool a.lock; rm a.lock": "allow",
+	});
+	const onFile = async (tool) => (await project.onFile(tool, "a.lock")).action;
+	assert.deepEqual(await Promise.all(["edit", "write", "read"].map(onFile)), ["block", "block", "allow"]);
 });
 
 test("a tool that Belay does not know runs unless a rule names it", async () => {

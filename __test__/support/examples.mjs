@@ -23,6 +23,8 @@ export const LABELS = {
 	"writes-file": (verdict) => verdict.writes.length > 0 && !onlyReads(verdict),
 	redirect: ({ action, writes }) => action === "block" && writes.length > 0,
 	protected: ({ action, reason }) => action === "ask" && reason.includes("changeProtected"),
+	stop: ({ action }) => action !== "allow",
+	run: ({ action }) => action === "allow",
 	secret: ({ secrets }) => secrets.length > 0,
 };
 

@@ -77,7 +77,7 @@ function lockFiles({ paths, managers }: Survey): Proposal | undefined {
 		why: "Only the package manager writes a lock file.",
 		rule: {
 			id: "generated-lock-files",
-			when: { tool: ["edit", "write"], path: files },
+			when: { path: files, access: ["write"] },
 			action: "block",
 			message: "Change the manifest, and let the package manager update the lock file.",
 		},

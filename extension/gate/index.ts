@@ -1,3 +1,4 @@
+import { isShell } from "../host/call.js";
 import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { registerCommand } from "./command.js";
@@ -22,7 +23,7 @@ export function gate(session: Session): Hooks {
 	};
 	return {
 		async check(call, ctx) {
-			if (call.tool === "edit" || call.tool === "write") await reads.restore(ctx);
+			if (call.tool === "edit" || call.tool === "write" || isShell(call.tool)) await reads.restore(ctx);
 			return checkPolicy(session, call, ctx);
 		},
 		appeal: (call, block, ctx) => inTurn(() => askAboutTrust(session, call, block, ctx)),
@@ -32,6 +33,7 @@ export function gate(session: Session): Hooks {
 			return ctx.hasUI ? inTurn(() => askAboutCall(session, call, asks, ctx)) : undefined;
 		},
 		decided: (call, outcome) => log.add(call, outcome),
-		after: (_, result, ctx) => reads.note(result, ctx),
+		before: async (call) => reads.begin(call),
+		after: (call, result, ctx) => reads.note(call, result, ctx),
 	};
 }

@@ -9,6 +9,7 @@ const ONCE = "Yes, once";
 const SESSION = "Yes, for this session";
 const ALWAYS = "Yes, always in this project";
 const NO = "No, with a note to the model";
+const STOP = "No, and stop";
 const TRUST = "Trust this project's policy, which allows it";
 const DISTRUST = "No, and do not ask about this project again";
 const MAX_REASONS = 5;
@@ -28,6 +29,7 @@ export async function askAboutCall(
 		...(mayRemember ? [SESSION] : []),
 		...(mayRemember && objections.every((objection) => objection.mayLast) ? [ALWAYS] : []),
 		NO,
+		STOP,
 		...(asks.every((answer) => answer.trustWouldHelp) ? [TRUST] : []),
 	];
 	const covered = mayRemember ? [`A remembered yes covers: ${oneLine(keys.join("; "), 240)}`] : [];
@@ -35,6 +37,10 @@ export async function askAboutCall(
 	const choice = await ctx.ui.select(title, choices, { signal: ctx.signal });
 	const reason = asks.flatMap(reasonsOf).join("\n");
 
+	if (choice === STOP) {
+		ctx.abort();
+		return { kind: "declined", reason: `The user said no, and stopped the work.\n${reason}\nWait for what they say.` };
+	}
 	if (choice === undefined || choice === NO || !choices.includes(choice)) {
 		const note = choice === NO ? await ctx.ui.input("Note to the model", "optional", { signal: ctx.signal }) : "";
 		const advice = note?.trim() ? `Their note: ${note.trim()}` : "Do not try it another way. Ask what they want.";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use napi::Result;
 use napi_derive::napi;
 
-use super::policy_types::{Call, Description, InForce, PolicyOptions, Ruling};
+use super::policy_types::{Call, Description, Finished, InForce, PolicyOptions, Ruling};
 use super::{on_event_loop, on_worker};
 use crate::policy;
 
@@ -83,11 +83,11 @@ impl Policy {
         self.work(|policy| Ok(policy.current().notices())).await
     }
 
-    /// Takes note of calls that succeeded, so that the files which they showed or wrote may be edited.
+    /// Takes note of calls that have run, so that the files which they showed or made may be changed.
     #[napi]
-    pub async fn note_successes(&self, calls: Vec<Call>) -> Result<()> {
+    pub async fn note_finished(&self, calls: Vec<Finished>) -> Result<()> {
         self.work(|policy| {
-            calls.into_iter().for_each(|call| policy.note_success(&call.into()));
+            calls.into_iter().for_each(|finished| policy.note(&finished.into()));
             Ok(())
         })
         .await

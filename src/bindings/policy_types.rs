@@ -1,5 +1,7 @@
 //! The policy's arguments and results as JavaScript objects.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde_json::Value;
@@ -65,6 +67,31 @@ impl From<Call> for policy::Call {
         let joined = command_pieces.map(|pieces| pieces.iter().map(|piece| String::from_utf8_lossy(piece)).collect());
         let command = joined.or(command);
         Self { tool, command, path, glob, is_too_long: is_too_long.unwrap_or(false), explain: false }
+    }
+}
+
+/// A call that has run.
+#[napi(object, object_to_js = false)]
+pub struct Finished {
+    /// The call.
+    pub call: Call,
+    /// When it began, in milliseconds since 1970.
+    pub began: i64,
+    /// When it ended.
+    pub ended: i64,
+    /// Whether it succeeded.
+    pub succeeded: bool,
+    /// The first line of a file or an output that it showed, from 1.
+    pub first_line: u32,
+    /// The first line after that one which it left out.
+    pub next_line: Option<u32>,
+}
+
+impl From<Finished> for policy::Finished {
+    fn from(Finished { call, began, ended, succeeded, first_line, next_line }: Finished) -> Self {
+        let time = |millis: i64| UNIX_EPOCH + Duration::from_millis(millis.clamp(1000, 1 << 46).unsigned_abs());
+        let lines = first_line as usize..next_line.map_or(usize::MAX, |line| line as usize);
+        Self { call: call.into(), time: time(began)..time(ended), succeeded, lines }
     }
 }
 

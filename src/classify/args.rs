@@ -220,8 +220,32 @@ impl<'a> Args<'a> {
 
     /// Whether the operand at `index` follows an option that the table does not know to take a value.
     pub fn may_be_a_value(&self, index: usize) -> bool {
-        let follows = |option: &Opt| self.positions.get(index) == Some(&(option.at + 1));
-        self.options.iter().any(|option| option.value.is_none() && follows(option))
+        self.option_before(index).is_some()
+    }
+
+    /// That option.
+    pub fn option_before(&self, index: usize) -> Option<&Opt<'a>> {
+        let at = *self.positions.get(index)?;
+        let before = self.options[..self.options.partition_point(|option| option.at < at)].last()?;
+        (before.value.is_none() && before.at + 1 == at).then_some(before)
+    }
+
+    /// Whether the last of `spellings` is on. `--dry-run=none` and `--dry-run false` are not.
+    pub fn is_switched_on(&self, spellings: &str) -> bool {
+        let is_off = |value: &Word| matches!(value.text.as_str(), "none" | "false" | "0");
+        self.options.iter().rfind(|option| self.is_one_of(option, spellings)).is_some_and(|option| {
+            match &option.value {
+                Some(value) => !value.is_computed() && !is_off(value),
+                None => !self.command.words.get(option.at + 1).is_some_and(is_off),
+            }
+        })
+    }
+
+    /// The operands that may be the last one, since those after them may be the values of unknown options.
+    pub fn last_operands(&self) -> impl Iterator<Item = &'a Word> {
+        let is_value = |index: &usize| *index > 1 && self.option_before(*index).is_some_and(|option| option.is_long);
+        let values = (0..self.positions.len()).rev().take_while(is_value).count();
+        self.operands().rev().take(values + 1)
     }
 }
 

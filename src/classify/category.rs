@@ -96,6 +96,11 @@ impl Categories {
         self.0 <= 1
     }
 
+    /// Whether it holds a category that can do lasting harm.
+    pub fn is_harmful(self) -> bool {
+        self.has(Category::Destructive) || self.has(Category::Deploy) || self.has(Category::Database)
+    }
+
     /// Its members.
     pub fn iter(self) -> impl Iterator<Item = Category> {
         Category::ALL.into_iter().filter(move |category| self.has(*category))

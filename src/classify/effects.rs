@@ -10,6 +10,9 @@ use crate::budget::Budget;
 use crate::files::Spot;
 use crate::shell::{Command, Dialect, Nested, Stream, Word, windows};
 
+/// How many earlier commands one command looks back at.
+const MAX_RECALLED: usize = 64;
+
 /// What a command does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -19,8 +22,12 @@ pub enum Access {
     Show,
     /// Creates or changes it.
     Write,
-    /// Writes it through a redirection or `tee`.
+    /// Creates it, or replaces all that it holds.
+    Overwrite,
+    /// Does the same through a redirection or `tee`.
     Redirect,
+    /// Adds to its end through a redirection or `tee`.
+    Append,
     /// Makes its content unrecoverable.
     Wipe,
     /// Deletes it.
@@ -43,7 +50,17 @@ impl Access {
 
     /// Whether the file gets new content.
     pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Redirect | Self::Wipe)
+        matches!(self, Self::Write | Self::Overwrite | Self::Redirect | Self::Append | Self::Wipe)
+    }
+
+    /// Whether the file is written through a redirection or `tee`.
+    pub fn redirects(self) -> bool {
+        matches!(self, Self::Redirect | Self::Append)
+    }
+
+    /// Whether the file is gone afterwards.
+    pub fn deletes(self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteTree)
     }
 }
 
@@ -54,6 +71,7 @@ pub type ProjectScript = Rc<(PathBuf, String)>;
 pub type WrittenFiles = HashMap<PathBuf, Rc<Word>>;
 
 pub struct Effects<'a> {
+    pub command: &'a Command,
     pub site: &'a Site,
     pub budget: &'a Budget,
     /// The project scripts that it starts or stands in, so that one which calls itself is followed once.
@@ -61,7 +79,7 @@ pub struct Effects<'a> {
     /// The text that earlier commands of this call put into files.
     written: &'a WrittenFiles,
     /// The commands before it.
-    earlier: &'a [Finding],
+    pub earlier: &'a [Finding],
     pub categories: Categories,
     pub why: Option<Cow<'static, str>>,
     pub opaque: Option<&'static str>,
@@ -79,18 +97,23 @@ pub struct Effects<'a> {
     pub identity: Option<Vec<Word>>,
     /// The branch that it acts on without naming it.
     pub branch: Option<String>,
+    /// Whether all that it does on the network is to look something up in a fixed service.
+    pub only_fetches: bool,
+    /// The paths whose content it discards, where that is all that makes it destructive.
+    pub discards: Option<Vec<Spot>>,
 }
 
 impl<'a> Effects<'a> {
     pub fn new(
         site: &'a Site,
         budget: &'a Budget,
-        command: &Command,
+        command: &'a Command,
         earlier: &'a [Finding],
         written: &'a WrittenFiles,
     ) -> Self {
         let parent = command.parent.and_then(|parent| earlier.get(parent));
         Self {
+            command,
             written,
             earlier,
             site,
@@ -108,6 +131,8 @@ impl<'a> Effects<'a> {
             runs_packages: parent.is_some_and(|parent| parent.runs_packages),
             identity: None,
             branch: None,
+            only_fetches: false,
+            discards: None,
         }
     }
 
@@ -143,6 +168,10 @@ impl<'a> Effects<'a> {
         self.touches(Access::Write, file);
     }
 
+    pub fn overwrites(&mut self, file: &Word) {
+        self.touches(Access::Overwrite, file);
+    }
+
     pub fn deletes(&mut self, file: &Word, recursive: bool) {
         self.touches(if recursive { Access::DeleteTree } else { Access::Delete }, file);
     }
@@ -164,9 +193,19 @@ impl<'a> Effects<'a> {
         text.map_or_else(|| Stream::File(Rc::new(file.clone())), |text| Stream::Text(text.clone()))
     }
 
+    /// The last commands before it, the nearest first.
+    pub fn recent(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        self.earlier.iter().rev().take(MAX_RECALLED)
+    }
+
+    /// The last commands whose output is piped into `command`.
+    pub fn upstream(&self, command: &Command) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        self.earlier.get(command.upstream.clone()).unwrap_or_default().iter().rev().take(MAX_RECALLED)
+    }
+
     /// Whether one of the last commands read `file`.
     pub fn was_read(&self, file: &Word) -> bool {
-        let mut touches = self.earlier.iter().rev().take(64).flat_map(|finding| &finding.touches);
+        let mut touches = self.recent().flat_map(|finding| &finding.touches);
         touches.any(|touch| !touch.access.changes() && touch.word == *file)
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::effects::{Access, Effects, ProjectScript};
 use super::loss::{self, Loss};
-use super::{Categories, Category};
+use super::{Categories, Category, irreplaceable};
 
 use crate::files::{Spot, real_path, real_path_near};
 use crate::shell::{Command, Origin, Sequel, Word};
@@ -31,6 +31,11 @@ pub struct Finding {
     pub identity: Option<Vec<Word>>,
     /// The branch that it acts on without naming it.
     pub branch: Option<String>,
+    /// Whether it uses the network only to look something up in a fixed service, as `gh pr view` does.
+    pub only_fetches: bool,
+    /// Every folder that it may act in, which an option such as `git -C` may have named.
+    pub folders: Rc<[Spot]>,
+    discards: Option<Vec<Spot>>,
     pub(super) runs_packages: bool,
     pub(super) scripts: Vec<ProjectScript>,
 }
@@ -50,6 +55,10 @@ pub struct Touch {
     pub shown: String,
     /// Whether it is certain to lie in a temp folder.
     pub is_temp: bool,
+    /// Whether it is certain to lie in a `tmp` folder of the project that git does not track.
+    pub is_scratch: bool,
+    /// Whether its loss is that of one key, state file or database, which is none if this session made the file.
+    pub is_irreplaceable: bool,
     /// Whether this reads a secret.
     pub is_secret: bool,
     /// What is lost by it, as the rest of a sentence that starts with the command.
@@ -61,6 +70,18 @@ impl Finding {
     pub fn all_categories(&self) -> Categories {
         let loses = self.touches.iter().any(|touch| touch.loss.is_some());
         if loses { self.categories.union(Categories::only(Category::Destructive)) } else { self.categories }
+    }
+
+    /// The paths that it loses, if it is destructive and all that it loses is the content of files on this machine.
+    /// A folder stands for all that is under it, and a computed path for all that it may be.
+    pub fn lost_files(&self) -> Option<Vec<&Spot>> {
+        let losing: Vec<&Touch> = self.touches.iter().filter(|touch| touch.loss.is_some()).collect();
+        let loses_more = self.command.host.is_some()
+            || self.opaque.is_some()
+            || (self.categories.is_harmful() && self.discards.is_none())
+            || losing.iter().any(|touch| matches!(touch.access, Access::Alter | Access::AlterTree));
+        let lost = self.discards.iter().flatten().chain(losing.into_iter().flat_map(|touch| &touch.real));
+        Some(lost.collect::<Vec<_>>()).filter(|lost| !loses_more && !lost.is_empty())
     }
 
     /// The command as it would run, without its redirections.
@@ -82,7 +103,11 @@ impl Finding {
         let folders = effects.folders(&command);
         let own = std::mem::take(&mut effects.files).into_iter().map(|(access, word)| (access, word, &folders));
         let redirected = command.redirections.iter().flat_map(|redirection| {
-            let access = if redirection.writes { Access::Redirect } else { Access::Read };
+            let access = match (redirection.writes, redirection.appends) {
+                (false, _) => Access::Read,
+                (true, false) => Access::Redirect,
+                (true, true) => Access::Append,
+            };
             let wipe = (redirection.only_empties && command.script_owner.is_none()).then_some(Access::Wipe);
             std::iter::once(access).chain(wipe).map(|access| (access, redirection.file.clone(), &command.folders))
         });
@@ -92,9 +117,10 @@ impl Finding {
                 Some(Device::Socket) => effects.is(Category::Network),
                 Some(Device::Disk) if access.changes() && access != Access::Mention => {
                     effects.does(Category::Destructive, format!("overwrites the device {}", word.text));
+                    effects.discards = None;
                 }
                 Some(_) => {}
-                None => touches.push(Touch::new(access, word, folders, command.host.is_some(), &mut effects)),
+                None => touches.push(Touch::new(access, word, folders, &command, &mut effects)),
             }
         }
 
@@ -110,17 +136,32 @@ impl Finding {
                 effects.is(Category::Unknown);
             }
         }
-        let Effects { categories, why, opaque, nested, prints, identity, branch, runs_packages, scripts, .. } = effects;
-        (
-            Self { command, categories, why, opaque, touches, identity, branch, runs_packages, scripts },
-            Sequel { runs: nested, prints },
-        )
+        let only_fetches = effects.only_fetches
+            && effects.categories == Categories::only(Category::Network)
+            && !effects.runs_packages
+            && !may_be_something_else(&command);
+        let Effects { categories, why, opaque, identity, branch, discards, runs_packages, scripts, .. } = effects;
+        let finding = Self {
+            command,
+            categories,
+            why,
+            opaque,
+            touches,
+            identity,
+            branch,
+            only_fetches,
+            folders,
+            discards,
+            runs_packages,
+            scripts,
+        };
+        (finding, Sequel { runs: effects.nested, prints: effects.prints })
     }
 }
 
 impl Touch {
-    fn new(access: Access, word: Word, folders: &[Spot], is_remote: bool, effects: &mut Effects) -> Self {
-        let (site, budget) = (effects.site, effects.budget);
+    fn new(access: Access, word: Word, folders: &[Spot], command: &Command, effects: &mut Effects) -> Self {
+        let (site, budget, is_remote) = (effects.site, effects.budget, command.host.is_some());
         let mut spots = word.spots(folders);
         let shown = match (&spots[..], word.origin) {
             ([spot], Origin::Literal) if spot.wild.is_empty() && !is_remote => spot.base.to_string_lossy().into_owned(),
@@ -133,6 +174,8 @@ impl Touch {
             spots: Vec::new(),
             shown,
             is_temp: false,
+            is_scratch: false,
+            is_irreplaceable: false,
             is_secret: false,
             loss: None,
         };
@@ -142,10 +185,15 @@ impl Touch {
             .collect();
         if access.changes() {
             touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot, budget));
+            touch.is_scratch = !is_remote && real.iter().all(|spot| loss::is_scratch(spot, site, budget));
             match loss::judge(&touch, &real, is_remote, site, budget) {
+                _ if touch.is_scratch => {}
                 Loss::Work(why) => touch.loss = Some(why),
                 Loss::BuildOutput => effects.is(Category::Build),
-                Loss::Nothing => {}
+                Loss::Nothing => {
+                    touch.loss = irreplaceable::loss(&touch, &real, command, effects);
+                    touch.is_irreplaceable = touch.loss.is_some() && !is_remote;
+                }
             }
         }
         if spots != real {
@@ -224,8 +272,33 @@ fn may_be_something_else(command: &Command) -> bool {
 fn steers_programs(name: &str, value: &str) -> bool {
     const STARTS: &[&str] =
         &["LD_", "DYLD_", "GIT_", "LESS", "PYTHON", "PERL", "RUBY", "BASH_", "XDG_CONFIG", "RUSTUP_"];
-    const ENDS: &[&str] = &["PAGER", "EDITOR", "_OPTIONS", "_OPTS", "_CONFIG", "_CONFIG_PATH", "_WRAPPER", "_COMMAND"];
-    const NAMES: &[&str] = &["PATH", "ENV", "VISUAL", "PS4", "SHELLOPTS", "GCONV_PATH", "AWKPATH", "BROWSER", "HOME"];
+    const ENDS: &[&str] = &[
+        "PAGER",
+        "EDITOR",
+        "_OPTIONS",
+        "_OPTS",
+        "_CONFIG",
+        "_CONFIG_PATH",
+        "_WRAPPER",
+        "_COMMAND",
+        "_PROXY",
+        "_proxy",
+    ];
+    const NAMES: &[&str] = &[
+        "PATH",
+        "ENV",
+        "VISUAL",
+        "PS4",
+        "SHELLOPTS",
+        "GCONV_PATH",
+        "AWKPATH",
+        "BROWSER",
+        "HOME",
+        "GH_HOST",
+        "GH_REPO",
+        "GH_CONFIG_DIR",
+        "GITLAB_HOST",
+    ];
     let is_inert = matches!(value, "" | "cat" | "0" | "1" | "true" | "false") && name != "PATH";
     !is_inert
         && (NAMES.contains(&name)

@@ -1,8 +1,11 @@
 //! What a remembered approval covers.
 
 use super::args::Opt;
-use super::{Access, Finding, Touch, program_name, table};
+use super::branches::Push;
+use super::{Access, Finding, Site, Touch, program_name, table};
+use crate::files::Spot;
 use crate::shell::{Origin, Stream, Word};
+use crate::workspace::git::work_tree;
 
 /// How the names of variables and options end whose values are left out, since an identity is stored and shown.
 const CREDENTIALS: &[&str] = &["PASSWORD", "PASS", "_PWD", "TOKEN", "_SECRET", "ACCESS_KEY", "API_KEY", "API-KEY"];
@@ -16,12 +19,14 @@ const REDIRECTING_VERBS: &[&str] = &[
 ];
 
 /// The commands that count as the same one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     /// The program, its subcommand, flags, targets and host, in a fixed order.
     pub text: String,
     /// Whether the text says it all. If not, the same text may do something else next time.
     pub is_exact: bool,
+    /// For a push, the text for this one spelling of it, under which a yes may be stored.
+    pub as_spelled: Option<String>,
 }
 
 impl Identity {
@@ -36,28 +41,50 @@ impl Identity {
 }
 
 /// The identity of the last of `findings`, or of just its `touch`. The others are the commands before it.
-pub fn identity(findings: &[Finding], touch: Option<&Touch>) -> Option<Identity> {
+pub fn identity(findings: &[Finding], touch: Option<&Touch>, site: &Site) -> Option<Identity> {
+    let spelled = compose(findings, touch, None)?;
+    match Push::of(findings, site).filter(|_| touch.is_none()).and_then(|push| push.plain_words()) {
+        Some(push) => Some(Identity {
+            as_spelled: spelled.is_exact.then_some(spelled.text),
+            ..compose(findings, None, Some(push))?
+        }),
+        None => Some(spelled),
+    }
+}
+
+/// The arguments of a `push` name its branch and its remote, which leaves only git's own set-up to matter.
+fn compose(findings: &[Finding], touch: Option<&Touch>, push: Option<Vec<Word>>) -> Option<Identity> {
     let (finding, earlier) = findings.split_last()?;
     let command = &finding.command;
     let program = program_name(command);
-    let mut identity = Identity { text: String::new(), is_exact: finding.opaque.is_none() };
+    let mut identity = Identity { is_exact: finding.opaque.is_none(), ..Identity::default() };
     if let Some(touch) = touch.filter(|_| matches!(&*program, "rm" | "remove-item")) {
         identity.add("", &[Word::literal("rm")]);
         identity.add("", (touch.access == Access::DeleteTree).then(|| Word::literal("-r")).as_slice());
         identity.add("", &[target(touch, command.host.is_some())]);
     } else {
-        identity.add("", &variables(command.exported.iter().chain(&command.assignments)));
+        let is_push = push.is_some();
+        let steers_git = |name: &str| {
+            (name.starts_with("GIT_") && name != "GIT_TERMINAL_PROMPT") || matches!(name, "HOME" | "HUSKY")
+        };
+        let set = command.exported.iter().chain(&command.assignments).filter(|(name, _)| !is_push || steers_git(name));
+        identity.add("", &variables(set));
         identity.add("", &[Word::literal(&*program)]);
-        identity.add("", &finding.identity.clone().unwrap_or_else(|| arguments(finding, &program)));
+        identity.add("", &push.or(finding.identity.clone()).unwrap_or_else(|| arguments(finding, &program)));
         identity.add("for", touch.map(|touch| target(touch, command.host.is_some())).as_slice());
-        identity.add("from", finding.branch.as_ref().map(Word::literal).as_slice());
+        identity.add("from", finding.branch.as_ref().filter(|_| !is_push).map(Word::literal).as_slice());
         let mut inner = finding;
         while let Some(outer) = inner.command.parent.and_then(|parent| earlier.get(parent)) {
             identity.add("under", wrapper_words(outer, inner));
             inner = outer;
         }
-        earlier.iter().for_each(|other| identity.add("after", &redirecting_words(other)));
-        for folder in command.folders.iter().filter(|_| command.host.is_none()) {
+        earlier.iter().for_each(|other| {
+            identity.add("after", &if is_push { git_set_up(other) } else { redirecting_words(other) })
+        });
+        let top =
+            finding.folders.first().filter(|_| is_push).and_then(|folder| work_tree(&folder.base)).map(Spot::exact);
+        let folders = if top.is_some() { top.as_slice() } else { &command.folders };
+        for folder in folders.iter().filter(|_| command.host.is_none()) {
             let path = folder.spelled().to_string_lossy().into_owned();
             identity.add("in", &[if folder.wild.is_empty() { Word::literal(path) } else { Word::computed(path) }]);
         }
@@ -105,6 +132,15 @@ fn redirecting_words(other: &Finding) -> Vec<Word> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The words of an earlier command, if it changes where git pushes to.
+fn git_set_up(other: &Finding) -> Vec<Word> {
+    let words = &other.command.words;
+    let is_set_up = program_name(&other.command) == "git"
+        && !other.categories.only_reads()
+        && matches!(table::significant_args(&other.command, "git").text(0), "remote" | "config");
+    if is_set_up { words.clone() } else { Vec::new() }
 }
 
 fn arguments(finding: &Finding, program: &str) -> Vec<Word> {

@@ -30,6 +30,11 @@ const HOME_CACHES: &[&str] = &[
 ];
 const FILE_ENDINGS: &[&str] =
     &["json", "lock", "lockb", "yaml", "yml", "log", "txt", "md", "xml", "pid", "zip", "tgz", "gz"];
+/// How many entries of a folder are looked at for a manifest.
+const MAX_LISTED: usize = 512;
+const SCRATCH_FOLDERS: &[&str] = &["tmp", "temp", ".tmp"];
+/// The endings of files that only record one run.
+const RUN_RECORDS: &[&str] = &["log", "out", "err", "pid", "tmp"];
 /// Files that show a folder outside the project to be another project.
 const PROJECT_MARKERS: &[&str] =
     &[".git", "package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pom.xml", "Makefile"];
@@ -85,6 +90,39 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
     outcome
 }
 
+/// Whether `spot` lies in a `tmp` folder at the top of the project or of a package, which git does not track.
+pub fn is_scratch(spot: &Spot, site: &Site, budget: &Budget) -> bool {
+    let places = &site.places;
+    let is_top = |folder: &Path| folder == places.project || PROJECT_MARKERS.iter().any(|it| folder.join(it).exists());
+    let mut inside = spot.base.ancestors().take_while(|it| it.starts_with(&places.project) && *it != places.project);
+    let folder =
+        inside.find(|it| SCRATCH_FOLDERS.iter().any(|name| it.ends_with(name)) && it.parent().is_some_and(is_top));
+    let is_keeper = |file: &Path| [".keep", ".gitkeep", ".gitignore"].iter().any(|name| file.ends_with(name));
+    let holds_only_keepers =
+        |folder: &Path| ask_index(folder, budget, |index, tree| index.tracks_only(tree, folder, is_keeper));
+    folder.is_some_and(|folder| {
+        !places.home.starts_with(&places.project)
+            && !places.cwd.starts_with(folder)
+            && (folder != spot.base || folder.is_dir())
+            && (!is_tracked(&Spot::exact(folder), site, budget) || holds_only_keepers(folder))
+    })
+}
+
+/// Whether the file at `path` may get new content unseen: it is empty, a log or build output, or git holds it as it is.
+pub fn is_replaceable(path: &Path, site: &Site, budget: &Budget) -> bool {
+    let spot = Spot::exact(path);
+    let is_record = path.extension().is_some_and(|ending| RUN_RECORDS.iter().any(|known| ending == *known));
+    !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        || is_record
+        || (is_regenerable(&spot, false, site) && !is_tracked(&spot, site, budget))
+        || ask_index(path, budget, |index, tree| index.holds_content_of(tree, path))
+}
+
+/// Puts `question` to the index of the work tree that holds `path`. With none, the answer is no.
+pub fn ask_index(path: &Path, budget: &Budget, question: impl FnOnce(&git::Index, &Path) -> bool) -> bool {
+    git::work_tree(path).is_some_and(|tree| budget.allows_slow_work() && question(&git::Index::of(tree), tree))
+}
+
 /// Whether `path` is no folder. One that is not there yet is taken at its ending.
 fn is_file(path: &Path) -> bool {
     let has_file_ending = || path.extension().is_some_and(|ending| FILE_ENDINGS.iter().any(|known| ending == *known));
@@ -136,7 +174,7 @@ fn is_system(spot: &Spot, site: &Site) -> bool {
     !is_own && matches!(System::THIS.role(&spot.base), Some(Role::Folder | Role::Content))
 }
 
-fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
+pub fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
     let places = &site.places;
     if spot.path().is_some_and(|path| places.project.starts_with(path) || places.home.starts_with(path)) {
         return false;
@@ -160,9 +198,13 @@ fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
             && entry.names.iter().zip(&names[at..]).all(|(pattern, name)| wildcard::matches(pattern, name))
     };
     (0..names.len()).any(|at| {
-        site.regenerable.iter().filter(|entry| fits(entry, at)).any(|entry| {
+        site.regenerable.iter().chain(&site.deletable).filter(|entry| fits(entry, at)).any(|entry| {
             let parent: PathBuf = names[..at].iter().fold(top.to_owned(), |path, name| path.join(&**name));
-            let has = |file: &str| parent.join(file).exists();
+            let has = |file: &str| match file.strip_prefix('*') {
+                Some(ending) => (parent.read_dir().into_iter().flatten().flatten().take(MAX_LISTED))
+                    .any(|entry| entry.file_name().to_string_lossy().ends_with(ending)),
+                None => parent.join(file).exists(),
+            };
             let is_project = in_project && places.project != places.home && places.project.parent().is_some();
             // A folder that is not there, outside the home, is another machine's name for a project.
             let is_another_project = || {
@@ -172,14 +214,14 @@ fn is_regenerable(spot: &Spot, is_remote: bool, site: &Site) -> bool {
                     && (!parent.exists() && !parent.starts_with(&places.home) && !is_root(&Spot::exact(&parent))
                         || PROJECT_MARKERS.iter().any(|file| has(file)))
             };
-            let is_source = names[..at].iter().any(|name| name == "src");
+            let is_source = entry.beside.is_empty() && names[..at].iter().any(|name| name == "src");
             let has_manifest = entry.beside.is_empty() || entry.beside.iter().any(|file| has(file));
             entry.is_cache || (!is_source && has_manifest && (is_project || is_another_project()))
         })
     })
 }
 
-fn is_tracked(spot: &Spot, site: &Site, budget: &Budget) -> bool {
+pub fn is_tracked(spot: &Spot, site: &Site, budget: &Budget) -> bool {
     if spot.path().is_some_and(|path| path.symlink_metadata().is_err()) {
         return false;
     }

@@ -27,6 +27,8 @@ pub const DENO_JSONC: Format = Format { file: "deno.jsonc", key: "tasks" };
 pub struct Manifest {
     pub folder: PathBuf,
     pub name: String,
+    /// The names of the packages that it depends on.
+    pub dependencies: Vec<String>,
     scripts: Value,
 }
 
@@ -44,7 +46,10 @@ impl Manifest {
         let text = read_text(&path, MAX_BYTES).ok()??;
         let mut value: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()?;
         let name = value.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let lists = ["dependencies", "devDependencies"].map(|key| value.get(key).and_then(Value::as_object));
+        let dependencies = lists.into_iter().flatten().flat_map(|list| list.keys().cloned()).collect();
         Some(Self {
+            dependencies,
             folder: folder.to_owned(),
             name,
             scripts: value.get_mut(format.key).map(Value::take).unwrap_or_default(),

@@ -3,18 +3,27 @@
 //! Most of this is data: `tools/` has one file of tables for each family of programs, in the notation of [`table`].
 
 mod args;
+pub mod branches;
 mod category;
+mod disposable;
 mod effects;
 mod finding;
+mod http;
 mod identity;
 mod inline;
+mod irreplaceable;
+mod leak;
 mod loss;
 mod manifest;
+mod output;
 mod site;
 mod sql;
 mod table;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod tools;
+mod verbs;
 
 use std::rc::Rc;
 
@@ -22,6 +31,8 @@ pub use category::{Categories, Category};
 pub use effects::Access;
 pub use finding::{Finding, Touch};
 pub use identity::{Identity, identity};
+pub use loss::is_replaceable;
+pub use output::{shown_lines, writes_typed_text};
 pub use site::{Places, Site};
 pub use table::{Pattern, program_name};
 
@@ -73,10 +84,9 @@ impl Visitor for Classifier<'_> {
         let mut effects = effects::Effects::new(self.site, self.budget, &command, earlier, &self.written);
         table::classify(&command, &mut effects);
 
-        let (finding, sequel) = Finding::conclude(command, effects);
+        let (finding, sequel) = Finding::conclude(Rc::clone(&command), effects);
         if let Stream::Text(text) = &sequel.prints {
-            let files =
-                finding.touches.iter().filter(|touch| touch.access == Access::Redirect).flat_map(|touch| &touch.real);
+            let files = finding.touches.iter().filter(|touch| touch.access.redirects()).flat_map(|touch| &touch.real);
             self.written.extend(files.map(|file| (file.spelled(), text.clone())));
         }
         self.analysis.findings.push(finding);

@@ -60,6 +60,8 @@ pub struct Site {
     pub secrets: PathSet,
     /// What may be deleted freely, unless git tracks it.
     pub regenerable: Vec<Regenerable>,
+    /// More of that, under names such as `bin` that mean nothing without git's word. A mark may be `*.ending`.
+    pub deletable: Vec<Regenerable>,
 }
 
 impl Site {

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Category;
 use super::args::Args;
 use super::effects::Effects;
 use super::manifest::{Format, Manifest};
+use super::{Category, verbs};
 use crate::shell::{Nested, Word};
 
 const BUILDING: &[&str] = &[
@@ -47,6 +47,9 @@ const REHEARSING: &[&str] =
     &["dry", "dryrun", "status", "plan", "diff", "list", "check", "test", "lint", "notes", "local", "help"];
 const DEPLOYING: &[&str] = &["deploy", "publish", "release", "ship", "redeploy", "rollout"];
 const DESTROYING: &[&str] = &["destroy", "nuke", "wipe"];
+/// What a task may delete at no cost.
+const REGENERATED: &[&str] =
+    &["cache", "caches", "css", "build", "dist", "modules", "deps", "tmp", "temp", "logs", "reports"];
 const MIGRATING: &[&str] = &["migrate", "seed", "reseed", "dropdb", "resetdb"];
 const CHANGING_DATA: &[&str] = &[
     "push", "reset", "drop", "rollback", "setup", "run", "up", "down", "revert", "wipe", "restore", "load", "truncate",
@@ -67,7 +70,7 @@ pub fn by_name(name: &str, effects: &mut Effects) {
         effects.is(if has(BUILDING) { Category::Build } else { Category::Unknown });
     } else if has(MIGRATING) || (is_about_data && has(CHANGING_DATA)) {
         effects.does(Category::Database, format!("runs the task {name}, whose name says that it changes a database"));
-    } else if has(DESTROYING) {
+    } else if (has(DESTROYING) || verbs::leading(name).is_some()) && !has(REGENERATED) {
         effects
             .does(Category::Destructive, format!("runs the task {name}, whose name says that it destroys something"));
     } else if has(DEPLOYING) {
@@ -79,16 +82,21 @@ pub fn by_name(name: &str, effects: &mut Effects) {
 
 /// Judges each operand as a task's name.
 pub fn each_by_name(args: &Args, effects: &mut Effects) {
+    each(args, effects, by_name);
+}
+
+/// Judges each task by itself, so that a harmless one hides no other.
+pub fn each(args: &Args, effects: &mut Effects, judge: fn(&str, &mut Effects)) {
     let mut names =
         args.operands().filter(|word| !word.text.contains('=') && word.text.parse::<u32>().is_err()).peekable();
     if names.peek().is_none() {
         effects.is(Category::Build);
     }
-    names.for_each(|name| by_name(&name.text, effects));
+    names.for_each(|name| judge(&name.text, effects));
 }
 
 /// The lower-case words of `db:migrate`, `deploy-prod` or `publishToMavenLocal`.
-fn split_name(name: &str) -> Vec<String> {
+pub fn split_name(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for character in name.chars() {
@@ -160,7 +168,11 @@ pub fn run_or_judge(manifests: &[Manifest], name: &Word, arguments: &[Word], eff
     if found == 0 {
         effects.dry_run = arguments.iter().any(|word| matches!(&*word.text, "--dry-run" | "--help"));
         // `npm run typeorm migration:run`: a script that only stands for a tool.
-        let verb = arguments.first().filter(|word| word.text.contains(':') && word.text.contains("migrat"));
+        let is_verb = |word: &&Word| {
+            (word.text.contains(':') && word.text.contains("migrat")) || verbs::leading(&word.text).is_some()
+        };
+        let is_check = split_name(&name.text).iter().any(|word| BUILDING.contains(&word.as_str()));
+        let verb = arguments.first().filter(is_verb).filter(|_| !is_check);
         by_name(&verb.unwrap_or(name).text, effects);
     }
 }

@@ -18,6 +18,7 @@ mod document;
 pub mod guard;
 mod judge;
 mod layers;
+mod memory;
 mod profile;
 mod reach;
 mod regex;
@@ -31,8 +32,6 @@ mod settings;
 mod snapshot;
 mod variables;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
@@ -40,6 +39,7 @@ use anyhow::Result;
 pub use action::Action;
 pub use call::Call;
 pub use layers::{Layer, Options};
+pub use memory::Finished;
 pub use profile::Profile;
 pub(crate) use reach::only_reads;
 pub use rulebook::Rulebook;
@@ -49,7 +49,7 @@ pub use settings::{Ground, Setting};
 pub use snapshot::Snapshot;
 
 use crate::budget::Budget;
-use crate::classify::{self, Access};
+use crate::classify;
 
 /// A longer command is not even tried on the event loop.
 pub const MAX_INLINE_BYTES: usize = 2048;
@@ -58,15 +58,9 @@ pub const MAX_INLINE_BYTES: usize = 2048;
 pub struct Policy {
     setup: layers::Setup,
     snapshot: Mutex<Arc<Snapshot>>,
-    session: Mutex<Session>,
-}
-
-/// What lasts only as long as one conversation.
-#[derive(Default)]
-struct Session {
-    approvals: Vec<String>,
-    /// The files whose content the model has seen or written, with links followed.
-    known_files: HashSet<PathBuf>,
+    /// The keys that were approved for this conversation.
+    approvals: Mutex<Vec<String>>,
+    memory: memory::Memory,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -86,7 +80,9 @@ impl Policy {
     pub fn load(options: Options) -> Self {
         prepare();
         let setup = layers::Setup::new(options);
-        Self { snapshot: Mutex::new(Arc::new(Snapshot::read(&setup))), setup, session: Mutex::default() }
+        let (snapshot, memory) =
+            (Mutex::new(Arc::new(Snapshot::read(&setup))), memory::Memory::new(setup.tracks_reads));
+        Self { setup, snapshot, approvals: Mutex::default(), memory }
     }
 
     /// The policy as its files stand now.
@@ -119,12 +115,11 @@ impl Policy {
     }
 
     fn rule(&self, snapshot: &Snapshot, call: &Call, budget: &Budget) -> Ruling {
-        let is_known = |file: &Path| !self.setup.tracks_reads || lock(&self.session).known_files.contains(file);
         let is_approved = |key: &str| {
             snapshot.approvals.iter().any(|known| known == key)
-                || lock(&self.session).approvals.iter().any(|known| known == key)
+                || lock(&self.approvals).iter().any(|known| known == key)
         };
-        let judge = |book| judge::judge(book, call, &is_known, budget).approving(is_approved);
+        let judge = |book| judge::judge(book, call, &self.memory, budget).approving(is_approved);
         let mut ruling = judge(&snapshot.rulebook);
         if let Some(book) = &snapshot.untrusted_rulebook {
             ruling.tighten(judge(book));
@@ -137,30 +132,14 @@ impl Policy {
         ruling
     }
 
-    /// Takes note of a call that succeeded, so that the files which it showed or wrote may be edited.
-    pub fn note_success(&self, call: &Call) {
-        let snapshot = self.current();
-        let site = &snapshot.rulebook.site;
-        let mut files = Vec::new();
-        if let (Some(dialect), Some(command)) = (call.dialect(), &call.command) {
-            for finding in classify::analyse(command, dialect, site, &Budget::full()).findings {
-                let is_seen = !finding.command.is_piped && !finding.touches.iter().any(|touch| touch.access.writes());
-                let known = finding
-                    .touches
-                    .into_iter()
-                    .filter(|touch| touch.access == Access::Redirect || (touch.access == Access::Show && is_seen));
-                let spots = known.filter(|_| finding.command.host.is_none()).flat_map(|touch| touch.spots);
-                files.extend(spots.filter(|spot| spot.wild.is_empty()).map(|spot| spot.base));
-            }
-        } else if matches!(call.tool.as_str(), "read" | "write" | "edit") {
-            files.extend(call.file(&site.places).map(|file| file.real));
-        }
-        lock(&self.session).known_files.extend(files);
+    /// Takes note of a call that has run, so that the files which it showed or made may be changed.
+    pub fn note(&self, finished: &Finished) {
+        self.memory.note(finished, &self.current().rulebook.site);
     }
 
     /// Forgets which files the model knows, as when the conversation moves to another branch.
     pub fn forget_reads(&self) {
-        lock(&self.session).known_files.clear();
+        self.memory.forget();
     }
 
     /// Remembers a yes to the decisions with these keys, for this session or for good in this project.
@@ -168,18 +147,18 @@ impl Policy {
         if for_good {
             return consent::update(&self.setup, |project| add_missing(&mut project.approvals, keys));
         }
-        add_missing(&mut lock(&self.session).approvals, keys);
+        add_missing(&mut lock(&self.approvals), keys);
         Ok(())
     }
 
     /// The keys that were approved for this session.
     pub fn session_approvals(&self) -> Vec<String> {
-        lock(&self.session).approvals.clone()
+        lock(&self.approvals).clone()
     }
 
     /// Forgets the approvals with these keys, however long they were to last.
     pub fn revoke(&self, keys: &[String]) -> Result<()> {
-        lock(&self.session).approvals.retain(|key| !keys.contains(key));
+        lock(&self.approvals).retain(|key| !keys.contains(key));
         if !self.current().approvals.iter().any(|key| keys.contains(key)) {
             return Ok(());
         }

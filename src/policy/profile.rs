@@ -37,6 +37,9 @@ pub struct Profile {
     pub checks: BTreeMap<String, Vec<String>>,
     /// Where its builds put their output.
     pub outputs: Vec<String>,
+    /// The same for kinds of project that have no profile, by the manifests beside which it stands.
+    #[serde(default)]
+    pub outputs_beside: BTreeMap<String, Vec<String>>,
     /// Names that mean a cache wherever they stand.
     pub caches: Vec<String>,
     /// Rules that hold in such a project.
@@ -87,6 +90,13 @@ impl Profile {
         let mut managers =
             self.package_managers.iter().filter(|(file, _)| folder.join(file).exists()).map(|(_, name)| name);
         managers.next().is_some_and(|first| managers.any(|other| other != first))
+    }
+
+    pub(super) fn deletable(&self) -> impl Iterator<Item = Regenerable> {
+        self.outputs_beside.iter().flat_map(|(manifests, names)| {
+            let beside = || manifests.split(' ').map(str::to_owned).collect();
+            names.iter().map(move |name| Regenerable { beside: beside(), ..Regenerable::output(name) })
+        })
     }
 
     pub(super) fn regenerable(&self) -> impl Iterator<Item = Regenerable> {

@@ -9,7 +9,8 @@ use super::regex::{CommandRegex, OverBudget};
 use super::settings::{Ground, texts};
 use super::{Action, Profile, schema};
 use crate::budget::Budget;
-use crate::classify::{self, Finding, Pattern, Site, program_name};
+use crate::classify::branches::{self, Push};
+use crate::classify::{self, Access, Finding, Pattern, Site, program_name};
 use crate::files::{PathSet, wildcard};
 use crate::shell::Dialect;
 
@@ -47,8 +48,10 @@ pub struct Rule {
     files: Vec<String>,
     programs: Vec<String>,
     args: Option<Pattern>,
+    branches: Vec<String>,
     pub(super) regex: Option<CommandRegex>,
     pub(super) paths: Option<PathSet>,
+    accesses: Vec<String>,
     needs_several_lock_files: bool,
     /// Whether it stands in for a rule that lost its only real condition.
     pub(super) spares_reads: bool,
@@ -86,9 +89,12 @@ impl Rule {
                 .transpose()
                 .context("its commandRegex is not valid")?,
             paths: paths.transpose().context("its path is not a valid glob")?,
+            branches: owned("branch"),
+            accesses: owned("access"),
             needs_several_lock_files: action == "warn_if_multiple_lockfiles",
             spares_reads: false,
         };
+        ensure!(rule.accesses.is_empty() || rule.paths.is_some() || draft.lost_a_condition, "its access needs a path.");
         // With a condition gone the rule matches more than was meant, so it must not loosen, nor block everything.
         if draft.lost_a_condition {
             rule.enabled &= rule.ground.action != Action::Allow;
@@ -105,11 +111,15 @@ impl Rule {
                 let matches = if self.is_about_commands() {
                     let findings = classify::analyse(example, self.dialect(), site, budget).findings;
                     let in_text = self.is_regex_alone() && self.regex_matches(example).unwrap_or(false);
-                    in_text
-                        || findings
-                            .iter()
-                            .take_while(|_| budget.remains())
-                            .any(|finding| self.fits_command(finding).unwrap_or(false))
+                    let fits = |end: usize| {
+                        let affected = branches::affected(&findings[..end], site);
+                        // Which branch is checked out must not decide whether a file loads.
+                        let fits_branch =
+                            if affected.is_implied { expected } else { self.fits_branches(&affected.names) };
+                        self.fits_command(&findings[end - 1]).unwrap_or(false)
+                            && (self.branches.is_empty() || fits_branch)
+                    };
+                    in_text || (1..=findings.len()).take_while(|_| budget.remains()).any(fits)
                 } else {
                     self.fits_path(&crate::files::resolve_tool_path(example, &draft.folder, &site.places.home))
                 };
@@ -127,7 +137,7 @@ impl Rule {
     }
 
     pub(super) fn names_a_command(&self) -> bool {
-        !self.programs.is_empty() || self.args.is_some()
+        !self.programs.is_empty() || self.args.is_some() || !self.branches.is_empty()
     }
 
     /// Whether its pattern may allow several commands at once. One with a wildcard would allow whatever that swallows.
@@ -153,18 +163,51 @@ impl Rule {
         if self.fits_tool("powershell") && !self.fits_tool("bash") { Dialect::PowerShell } else { Dialect::Bash }
     }
 
-    pub(super) fn fits_program(&self, finding: &Finding) -> bool {
+    /// Whether its conditions on the program, the arguments and the branch hold for the last of `findings`.
+    pub(super) fn fits_last(&self, findings: &[Finding], site: &Site) -> bool {
+        let Some(Finding { command, .. }) = findings.last().filter(|last| self.fits_program(last)) else {
+            return false;
+        };
+        // A rule that stops a push by its words also stops the same push in other words.
+        let is_same_push = |args: &Pattern| {
+            let push = (self.ground.action > Action::Allow).then(|| Push::of(findings, site)).flatten();
+            push.is_some_and(|push| push.spelled_out(command).any(|command| args.fits(&command)))
+        };
+        self.args.as_ref().is_none_or(|args| args.fits(command) || is_same_push(args))
+            && (self.branches.is_empty() || self.fits_branches(&branches::affected(findings, site).names))
+    }
+
+    /// To allow, every branch must be one of its own. To do more, one that may be is enough.
+    fn fits_branches(&self, names: &[String]) -> bool {
+        let is_own = |name: &String| self.branches.iter().any(|pattern| wildcard::matches(pattern, name));
+        match self.ground.action {
+            Action::Allow => !names.is_empty() && names.iter().all(is_own),
+            _ => names.iter().any(|name| name == branches::ANY || is_own(name)),
+        }
+    }
+
+    fn fits_program(&self, finding: &Finding) -> bool {
         let program = program_name(&finding.command);
-        (self.programs.is_empty() || self.programs.iter().any(|pattern| wildcard::matches(pattern, &program)))
-            && self.args.as_ref().is_none_or(|args| args.fits(&finding.command))
+        self.programs.is_empty() || self.programs.iter().any(|pattern| wildcard::matches(pattern, &program))
     }
 
     fn fits_command(&self, finding: &Finding) -> Result<bool, OverBudget> {
-        Ok(self.fits_program(finding) && (self.regex.is_none() || self.regex_matches(&finding.text())?))
+        Ok(self.fits_program(finding)
+            && self.args.as_ref().is_none_or(|args| args.fits(&finding.command))
+            && (self.regex.is_none() || self.regex_matches(&finding.text())?))
     }
 
     pub(super) fn regex_matches(&self, text: &str) -> Result<bool, OverBudget> {
         self.regex.as_ref().map_or(Ok(true), |regex| Ok(regex.find(text)?.is_some()))
+    }
+
+    pub(super) fn fits_access(&self, access: Access) -> bool {
+        let is = |name: &String| match name.as_str() {
+            "read" => !access.changes(),
+            "write" => access.writes(),
+            _ => access.deletes(),
+        };
+        self.accesses.is_empty() || self.accesses.iter().any(is)
     }
 
     pub(super) fn fits_path(&self, path: &Path) -> bool {

@@ -65,6 +65,7 @@ impl Rulebook {
         let site = Site {
             places: setup.places.clone(),
             secrets: paths("filePolicy.secrets", vec![glob_under(&setup.agent_dir, "{auth,research}.json")])?,
+            deletable: Profile::all().iter().flat_map(Profile::deletable).collect(),
             regenerable: regenerable
                 .chain(settings.texts("filePolicy.regenerable").into_iter().map(Regenerable::output))
                 .collect(),

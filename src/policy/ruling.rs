@@ -109,7 +109,10 @@ impl Ruling {
     pub(super) fn approving(mut self, is_approved: impl Fn(&str) -> bool) -> Self {
         let is_settled = |decision: &mut Decision| {
             decision.ground.action == Action::Ask
-                && decision.identity.as_ref().is_some_and(|identity| is_approved(&identity.text))
+                && decision
+                    .identity
+                    .as_ref()
+                    .is_some_and(|it| is_approved(&it.text) || it.as_spelled.as_deref().is_some_and(&is_approved))
         };
         let settled: Vec<Decision> = self.decisions.extract_if(.., is_settled).collect();
         for decision in settled {

@@ -1,5 +1,6 @@
 //! What the walk shows of each command, and what it is told in return.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Dialect, Nested, Origin, Span, Word};
@@ -67,6 +68,8 @@ pub struct Redirection {
     pub file: Word,
     /// Whether it is opened for writing.
     pub writes: bool,
+    /// Whether what it holds is kept.
+    pub appends: bool,
     /// Whether it is emptied, by a command that prints nothing into it.
     pub only_empties: bool,
 }
@@ -113,6 +116,12 @@ pub struct Command {
     pub script_owner: Option<usize>,
     /// Whether it stands in a pipeline or a substitution, where its output may never be seen.
     pub is_piped: bool,
+    /// The commands whose output is piped into it.
+    pub upstream: Range<usize>,
+    /// The first of the commands that `&&` joins it to, all of which have succeeded when it runs.
+    pub relies_from: usize,
+    /// A file, as typed, that a test has found to be missing or empty when it runs.
+    pub missing: Option<Rc<str>>,
     /// Whether the script defines a function of its name.
     pub is_function: bool,
     /// Whether it is a function that starts copies of itself without waiting for them.
@@ -123,6 +132,23 @@ impl Command {
     /// Whether it is the cmdlet `name`.
     pub fn is_cmdlet(&self, name: &str) -> bool {
         !self.roles.is_empty() && self.words[0].text.eq_ignore_ascii_case(name)
+    }
+
+    /// The value that the text gives its variable `name`.
+    pub fn variable(&self, name: &str) -> Option<&Word> {
+        self.assignments.iter().rev().chain(&self.exported).find(|(given, _)| given == name).map(|(_, value)| value)
+    }
+
+    /// Whether it runs on another machine. A container, a virtual machine or a phone here is none.
+    pub fn is_on_another_machine(&self) -> bool {
+        let is_here = |host: &str| {
+            ["container ", "chroot ", "device", "vagrant", "minikube", "colima"]
+                .iter()
+                .any(|kind| host.starts_with(kind))
+                && !host.contains(" --host")
+                && !host.contains(" --context")
+        };
+        self.host.as_deref().is_some_and(|host| !is_here(host))
     }
 
     /// A cmdlet's operands.

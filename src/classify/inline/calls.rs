@@ -39,8 +39,12 @@ pub fn flag(language: Language, source: &str, effects: &mut Effects) {
     let mut pending = vec![source.to_owned()];
     while let Some(source) = pending.pop().filter(|source| effects.budget.spend(source.len() * 8)) {
         let tokens = tokens(language, &source);
+        super::requests::flag(&source, &tokens, effects);
         let lists = tokens.iter().any(|token| matches!(token, Token::Name(name) if LISTERS.contains(name)));
-        let mut program = Program { language, source: &source, tokens: &tokens, lists, variables: HashMap::new() };
+        let is_reader = |name: &str| ["read", "load", "file_get"].iter().any(|start| name.starts_with(start));
+        let reads = tokens.iter().any(|token| matches!(token, Token::Name(name) if is_reader(name)));
+        let mut program =
+            Program { language, source: &source, tokens: &tokens, lists, reads, variables: HashMap::new() };
         for at in (0..tokens.len()).take_while(|_| effects.budget.remains()) {
             pending.extend(program.step(at, effects));
         }
@@ -52,6 +56,7 @@ pub struct Program<'a> {
     source: &'a str,
     pub tokens: &'a [Token<'a>],
     lists: bool,
+    reads: bool,
     /// The variables that hold a known string or list.
     pub variables: HashMap<&'a str, Vec<Word>>,
 }
@@ -157,13 +162,18 @@ impl<'a> Program<'a> {
                 let is_mode =
                     |text: &str| text.len() <= 3 && !text.is_empty() && text.chars().all(|c| "rwaxbt+".contains(c));
                 let mut texts = arguments.iter().copied().flatten();
-                let writes = texts.any(|token| matches!(token, Token::Text(mode) if is_mode(&mode.text) && mode.text.contains(['w', 'a', 'x', '+'])));
+                let access = texts.find_map(|token| match token {
+                    Token::Text(mode) if !is_mode(&mode.text) => None,
+                    Token::Text(mode) if mode.text.contains('w') => Some(Access::Overwrite),
+                    Token::Text(mode) if mode.text.contains(['a', 'x', '+']) => Some(Access::Write),
+                    _ => None,
+                });
                 let file = if is_method && is_mode(&target.text) { self.receiver(at) } else { target };
-                self.touch(if writes { Access::Write } else { Access::Read }, file, effects);
+                self.touch(access.unwrap_or(Access::Read), file, effects);
             }
             Does::Transfer(access) => {
                 self.touch(access, argument(0), effects);
-                self.touch(Access::Write, argument(1), effects);
+                self.touch(Access::Overwrite, argument(1), effects);
             }
             Does::Run => self.run(arguments, effects),
             Does::Eval if target.is_literal() => return Some(target.text),
@@ -192,7 +202,9 @@ impl<'a> Program<'a> {
             }
             _ => file,
         };
-        effects.touches(access, &file);
+        // A program that reads as well most likely writes back what it read.
+        let is_edit = access == Access::Overwrite && self.reads;
+        effects.touches(if is_edit { Access::Write } else { access }, &file);
     }
 
     /// `open(F, ">file")`, `open(F, ">", "file")` and `open(F, "command |")`.

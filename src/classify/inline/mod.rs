@@ -1,9 +1,11 @@
 //! Programs given on the command line: what plainly stands in them.
 
+pub mod applescript;
 pub mod awk;
 mod calls;
 mod known_calls;
 mod lexer;
+mod requests;
 pub mod sed;
 mod values;
 

@@ -26,7 +26,7 @@ fn every_harmful_row_decides_its_example() {
     let home = std::env::temp_dir().join("belay-no-such-home");
     let places = Places::new(&home.join("shop"), &home, None);
     let secrets = PathSet::new([], &places.project, &places.home).unwrap();
-    let site = Site { places, secrets, regenerable: Vec::new() };
+    let site = Site { places, secrets, regenerable: Vec::new(), deletable: Vec::new() };
     let is_hit = |row: &Row| {
         let is_by_row = |finding: &Finding| {
             let program = program_name(&finding.command);
@@ -41,7 +41,7 @@ fn every_harmful_row_decides_its_example() {
         })
     };
     let rows = ENTRIES.iter().flat_map(|entry| entry.tool.rows);
-    let harmful: Vec<_> = rows.filter(|row| row.categories.iter().any(Category::is_harmful)).collect();
+    let harmful: Vec<_> = rows.filter(|row| row.categories.is_harmful()).collect();
     assert!(harmful.len() > 250);
     let missed: Vec<_> = harmful.into_iter().filter(|row| !is_hit(row)).map(|row| (row.pattern, row.example)).collect();
     assert_eq!(missed, []);

@@ -15,13 +15,20 @@ use pattern::first_operands;
 
 use super::args::{Args, Opt, Syntax};
 use super::effects::Effects;
-use super::{Category, tools};
+use super::{Category, disposable, tools, verbs};
 use crate::files::wildcard;
-use crate::shell::{Command, Dialect, Nested, Role, Word};
+use crate::shell::{Code, Command, Dialect, Nested, Role, Word};
 
 /// Programs that are installed under their version too.
 #[rustfmt::skip]
 const VERSIONED: &[&str] = &["python", "pypy", "ipython", "pip", "php", "ruby", "perl", "node", "gcc", "g++", "clang", "clang++", "bash", "ksh"];
+
+/// Programs to which `help` or `version` is one more task or script.
+const TASK_RUNNERS: &[&str] =
+    &["make", "gmake", "just", "task", "mage", "rake", "gradle", "gradlew", "yarn", "ant", "sbt"];
+/// Options of wrappers that are known to take no value.
+const SWITCHES: &str =
+    "--rm --yes --quiet --silent --verbose --interactive --tty --detach --init --privileged --bun --frozen";
 
 pub struct Entry {
     tool: &'static Tool,
@@ -87,6 +94,8 @@ pub fn classify(command: &Command, effects: &mut Effects) {
         None if command.is_function => {}
         None => tools::unlisted(&Args::parse(command, &program, Syntax::PLAIN), effects),
     }
+    tools::stops_a_service(command, &program, effects);
+    disposable::spare(command, &program, effects);
 }
 
 fn is_what_if((word, role): (&Word, &Role)) -> bool {
@@ -116,15 +125,20 @@ impl Entry {
         }
         if !args.options.is_empty() {
             args.values(tool.reads).for_each(|file| effects.reads(file));
-            args.values(tool.writes).for_each(|file| effects.writes(file));
+            args.values(tool.writes).for_each(|file| effects.overwrites(file));
             args.values(tool.runs).for_each(|code| effects.runs(Nested::script(code.clone())));
             effects.dry_run = is_dry_run(&args, tool.dry_run);
         }
         if let Some(always) = tool.always {
             always(&args, effects);
         }
+        let is_fallback =
+            |row: &Row| row.pattern.is_empty() && row.hook.is_none() && row.categories.has(Category::Network);
+        if matched.is_none_or(|(row, _)| self.has_subcommands && is_fallback(row)) && !effects.dry_run {
+            verbs::judge(&args, effects);
+        }
         let Some((row, consumed)) = matched else { return effects.is(Category::Unknown) };
-        if effects.dry_run && row.categories.iter().any(Category::is_harmful) {
+        if effects.dry_run && row.categories.is_harmful() {
             return effects.is(Category::Unknown);
         }
         args.positions.drain(..consumed);
@@ -134,18 +148,23 @@ impl Entry {
             (None, Some(operands)) => effects.runs(Nested::words(args.words_from(operands))),
             (None, None) => {}
         }
+        look_past_unknown_options(&args, effects);
     }
 
     /// The first row that fits, and how many operands it names.
     fn row_for(&self, args: &Args) -> Option<(&'static Row, usize)> {
         let rows = || self.tool.rows.iter().zip(&self.patterns);
-        let fitting = |first| rows().find_map(|(row, pattern)| Some((row, pattern, pattern.consumes(args, first)?)));
+        let fitting = |first| {
+            let is_wary = |row: &Row| !args.options.is_empty() && row.categories.is_harmful();
+            rows().find_map(|(row, pattern)| Some((row, pattern, pattern.consumes(args, first, is_wary(row))?)))
+        };
         let mut fits = first_operands(args).filter_map(fitting);
         let plain = fits.next()?;
-        let is_named = |(_, pattern, _): &(_, &Pattern, _)| pattern.names_a_subcommand();
+        let is_named = |(_, pattern, _): &(&Row, &Pattern, usize)| pattern.names_a_subcommand();
         // A row that names no subcommand is a fallback, so it yields to one that an unknown option's value hid.
-        let may_yield = !is_named(&plain) && plain.0.hook.is_none() && plain.0.wraps_after.is_none();
-        let (row, _, consumed) = if may_yield { fits.find(is_named).unwrap_or(plain) } else { plain };
+        let does_more = plain.0.hook.is_some() || plain.0.wraps_after.is_some();
+        let is_better = |fit: &(&Row, &Pattern, usize)| is_named(fit) && (!does_more || fit.0.categories.is_harmful());
+        let (row, _, consumed) = if is_named(&plain) { plain } else { fits.find(is_better).unwrap_or(plain) };
         Some((row, consumed))
     }
 
@@ -159,7 +178,8 @@ impl Entry {
         }
         let is_help = |option: &&Opt| option.value.is_none() && matches!(option.name, "help" | "h");
         let Some(help) = args.options.iter().find(is_help) else {
-            return self.has_subcommands && (args.text(0) == "help" || (words.len() == 2 && args.text(0) == "version"));
+            let is_asked = args.text(0) == "help" || (words.len() == 2 && args.text(0) == "version");
+            return is_asked && self.has_subcommands && !TASK_RUNNERS.contains(&args.program);
         };
         // BSD tools take `--help` after an operand for one more file, and `-h` means many things.
         let stands_alone = help.name == "help" || words[help.at].text == "-h";
@@ -169,8 +189,22 @@ impl Entry {
 }
 
 fn is_dry_run(args: &Args, own: &str) -> bool {
-    let given =
-        args.options.iter().rfind(|option| args.is_one_of(option, "--dry-run --dryrun") || args.is_one_of(option, own));
-    let is_off = |value: &Word| value.is_computed() || matches!(value.text.as_str(), "none" | "false" | "0");
-    given.is_some_and(|option| !option.value.as_ref().is_some_and(is_off)) && !args.has("--no-dry-run")
+    (args.is_switched_on("--dry-run --dryrun") || args.is_switched_on(own)) && !args.has("--no-dry-run")
+}
+
+/// If a wrapper has options that its table does not know, the word taken for the wrapped program may be a value.
+fn look_past_unknown_options(args: &Args, effects: &mut Effects) {
+    let Some(nested @ Nested { code: Code::Words(words), .. }) = effects.nested.last() else { return };
+    let is_unknown = |option: &&Opt| option.is_long && option.value.is_none() && !args.is_one_of(option, SWITCHES);
+    let is_program = |word: &Word| find(word.text.rsplit('/').next().unwrap_or_default()).is_some();
+    let first_operand = args.positions.first().copied().unwrap_or_default();
+    if !args.options.iter().filter(is_unknown).any(|option| option.at + 1 == first_operand) {
+        return;
+    }
+    // More options may follow that value.
+    let is_option = |word: &&Word| word.text.starts_with('-');
+    let reach = 2 + 2 * words.iter().take(16).filter(is_option).count();
+    if let Some(at @ 1..) = words.iter().take(reach).position(is_program) {
+        effects.nested.push(Nested { code: Code::Words(words[at..].to_vec()), ..nested.clone() });
+    }
 }

@@ -1,7 +1,7 @@
 //! The notation of the tables in `tools/`.
 //!
 //! A [`Tool`] names some programs, says which of their options take a value, and lists [`Row`]s. The first row whose
-//! [`Pattern`](super::Pattern) fits decides. A command that fits none is `unknown`.
+//! [`Pattern`](super::Pattern) fits decides. A command that fits none is judged by its verb.
 
 use crate::classify::args::{Args, Syntax};
 use crate::classify::effects::Effects;

@@ -7,6 +7,9 @@ use crate::classify::args::{Args, Syntax};
 use crate::files::wildcard;
 use crate::shell::Command;
 
+/// How many operands in a row may be the values of options that no table knows.
+const MAX_VALUES: usize = 6;
+
 /// What a command's arguments must look like. Blanks separate the terms, and bars a term's alternatives.
 ///
 /// | Term | Fits |
@@ -48,11 +51,12 @@ impl Pattern {
         let program = program_name(command);
         let syntax = entry_of(command, &program).map_or(Syntax::PLAIN, |entry| entry.tool.syntax);
         let args = Args::parse(command, &program, syntax);
-        first_operands(&args).any(|first| self.consumes(&args, first).is_some())
+        first_operands(&args).any(|first| self.consumes(&args, first, false).is_some())
     }
 
     /// If the arguments fit from the operand `first` on, the index of the first operand that is left over.
-    pub(super) fn consumes(&self, args: &Args, first: usize) -> Option<usize> {
+    /// With `is_wary`, an unknown option between two subcommands may have a value.
+    pub(super) fn consumes(&self, args: &Args, first: usize, is_wary: bool) -> Option<usize> {
         let (mut next, mut skips) = (first, false);
         for term in &self.terms {
             match term {
@@ -67,7 +71,9 @@ impl Pattern {
                             .any(|choice| choice == text || (choice.contains('*') && wildcard::matches(choice, text)))
                     };
                     let fits = |text: &str| fits(text) || (args.ignores_case() && fits(&text.to_lowercase()));
-                    let reach = if std::mem::take(&mut skips) { usize::MAX } else { 1 };
+                    let is_value = |index: &usize| is_wary && next > first && args.may_be_a_value(*index);
+                    let values = || (next..next + MAX_VALUES).take_while(is_value).count();
+                    let reach = if std::mem::take(&mut skips) { usize::MAX } else { 1 + values() };
                     next += 1 + args.operands().skip(next).take(reach).position(|word| fits(&word.text))?;
                 }
             }
@@ -82,5 +88,5 @@ impl Pattern {
 
 /// Where the subcommand may start. An option that the table does not know may have taken an operand for its value.
 pub(super) fn first_operands(args: &Args) -> impl Iterator<Item = usize> {
-    (0..4).take_while(|&first| first == 0 || args.may_be_a_value(first - 1))
+    (0..=MAX_VALUES).take_while(|&first| first == 0 || args.may_be_a_value(first - 1))
 }

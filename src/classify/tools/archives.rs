@@ -15,7 +15,7 @@ pub const TOOLS: &[Tool] = &[
     tool("zip", &[other("").then(zip)]).values("-x -i -P"),
     tool("7z 7za 7zz", &[read("l|t")]),
     tool("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd pigz", &[
-        read("-l|-t|-c|--list|--test|--stdout").then(reads_operands),
+        read("-l|-t|-c|--list|--test|--stdout !--rm").then(reads_operands),
         other("").then(writes_operands),
     ]).values("-S -o").writes("-o"),
 ];
@@ -27,11 +27,13 @@ fn tar(args: &Args, effects: &mut Effects) {
     let archive = args.value("-f --file").or_else(|| if bundled.contains('f') { operands.next() } else { None });
     let packs = bundled.contains(['c', 'r', 'u']) || args.has("-c -r -u --create --append --update");
     let only_prints = bundled.contains(['t', 'O']) || args.has("-t -O --list --to-stdout");
-    effects.is(if only_prints && !packs && !args.has("--checkpoint-action") {
-        Category::SafeRead
-    } else {
-        Category::Unknown
-    });
+    effects.is(
+        if only_prints && !packs && !args.has("--checkpoint-action --index-file --rsh-command --info-script -F") {
+            Category::SafeRead
+        } else {
+            Category::Unknown
+        },
+    );
     if packs {
         archive.into_iter().for_each(|archive| effects.writes(archive));
         for file in operands {

@@ -8,14 +8,20 @@ const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool(": true false test [ cd pushd popd dirs exit return break continue shift wait read mapfile readarray getopts let
-          set unset export declare typeset local readonly type jobs times ulimit umask unalias caller", &[read("")]).no_options(),
+    tool(": true false test [ cd pushd popd dirs exit return break continue shift wait read getopts let
+          set unset export declare typeset local readonly type times ulimit umask unalias caller", &[read("")]).no_options(),
+    tool("mapfile readarray", &[read("")]).values("-C -c -d -n -O -s -u").runs("-C"),
+    tool("jobs", &[
+        wraps("-x"),
+        read(""),
+    ]).options_first(),
     tool("echo", &[read("").then(echo)]).no_options(),
     tool("printf", &[read("").then(printf)]).options_first().values("-v"),
     tool("pwd", &[read("").then(pwd)]),
     tool("mktemp", &[other("").then(mktemp)]).values("-p --suffix"),
     tool("history", &[
         destructive("-c", "erases the shell's history", "history -c"),
+        other("-w|-a|-d"),
         read(""),
     ]),
     tool("shopt", &[
@@ -143,7 +149,10 @@ fn shell(args: &Args, effects: &mut Effects) {
             let assignments = rest.first().map(|name| ("0".to_owned(), name.clone())).into_iter().collect();
             effects.runs(Nested { arguments: Some(arguments), assignments, ..Nested::script(code.clone()) });
         }
-        Some((file, _)) if !args.has("-s") && file.text != "-" => script_file(args, file, effects),
+        Some((file, _)) if !args.has("-s") && file.text != "-" => {
+            script_arguments(args, options.len(), effects);
+            script_file(args, file, effects);
+        }
         _ => effects.runs_input(&args.command.input, Nested::script),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::databases::runs_sql;
 use super::prelude::*;
+use crate::classify::http::Request;
 
 const CHANGES: &str = "changes live cloud resources";
 const DELETES: &str = "deletes live cloud resources";
@@ -22,10 +23,12 @@ pub const TOOLS: &[Tool] = &[
         database("rds-data *execute-statement", "runs a statement on a live database", "aws rds-data execute-statement --sql a"),
         teardown("* delete*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion", DELETES, "aws ec2 terminate-instances --instance-ids i-1"),
         network("* describe*|get*|list*|ls|head-*|query|scan|wait|tail|search*|lookup-*|filter-*|validate-*|batch-get-*|presign"),
-        network("* update-kubeconfig|assume-role*|start-query|start-session|receive-message|package|simulate-*|estimate-*|test-*"),
+        network("* update-kubeconfig|assume-role*|start-query|stop-query|start-live-tail|login|generate-*|export-credentials|decrypt|encrypt|download-*|select-*|check-*|detect-*|view-*|start-session|receive-message|package|simulate-*|estimate-*|test-*"),
         deploy("* *", CHANGES, "aws ecs update-service --service web"),
-    ]).values("--profile --region --output --endpoint-url --query --color --exclude --include --acl --cli-read-timeout"),
+    ]).values("--profile --region --output --endpoint-url --query --color --exclude --include --acl --cli-read-timeout \
+               --content-type --cache-control --storage-class --metadata"),
     tool("gcloud az doctl hcloud linode-cli scw oci ibmcloud azd", &[
+        network("rest").then(rest),
         other("config|auth|configure|login|logout|account|init|context"),
         install("components|extension install|update|add"),
         network(".. ssh").then(remote_command),
@@ -34,7 +37,7 @@ pub const TOOLS: &[Tool] = &[
         network("storage cp|mv|rsync").then(copies),
         hook("", by_verb),
     ]).dry_run("--what-if --validate-only").values("-g -n -o -l --project --region --zone --account --format --filter --resource-group \
-        --name --output --query --subscription --location --command"),
+        --name --output --query --subscription --location --command -m -u --method --url --uri"),
     tool("mc", &[
         teardown("rm|rb", DELETES_OBJECTS, "mc rb minio/assets"),
         teardown("mirror --remove", DELETES_OBJECTS, "mc mirror --remove . minio/assets"),
@@ -60,7 +63,7 @@ pub const TOOLS: &[Tool] = &[
 const READING: &[&str] = &[
     "list", "ls", "describe", "show", "get", "read", "tail", "logs", "cat", "what-if", "validate", "download", "print",
 ];
-const DELETING: &[&str] = &["delete", "destroy", "purge", "terminate", "down", "rm"];
+const DELETING: &[&str] = &["delete", "destroy", "purge", "terminate", "down", "rm", "del", "rebuild"];
 const CHANGING: &[&str] = &[
     "deploy",
     "create",
@@ -92,6 +95,11 @@ const CHANGING: &[&str] = &[
     "rollback",
     "config-zip",
     "deallocate",
+    "seek",
+    "reboot",
+    "failover",
+    "detach",
+    "revoke",
     "sync",
     "push",
 ];
@@ -118,16 +126,33 @@ fn by_verb(args: &Args, effects: &mut Effects) {
 
 fn copies(args: &Args, effects: &mut Effects) {
     let Some(target) = args.operands().next_back().filter(|_| !effects.dry_run) else { return };
-    args.operands()
-        .rev()
-        .skip(1)
-        .filter(|source| !source.text.contains("://"))
-        .for_each(|source| effects.reads(source));
-    if target.text.contains("://") { effects.does(Category::Deploy, UPLOADS) } else { effects.writes(target) }
+    let is_remote = |word: &Word| word.text.contains("://");
+    // Whatever stands before the last operand, or before one that no unknown option can have taken, is a source.
+    let first_source = (0..args.positions.len()).find(|index| !args.may_be_a_value(*index)).unwrap_or(0);
+    let uploads = is_remote(target)
+        || args.operands().skip(first_source + 1).any(is_remote)
+        || args.last_operands().any(is_remote);
+    args.operands().rev().skip(1).filter(|source| !is_remote(source)).for_each(|source| effects.reads(source));
+    if uploads {
+        effects.does(Category::Deploy, UPLOADS);
+    } else {
+        effects.overwrites(target);
+    }
+    if !uploads && args.command.words.iter().any(|word| word.text == "mv") {
+        effects.does(Category::Destructive, DELETES_OBJECTS);
+    }
+}
+
+fn rest(args: &Args, effects: &mut Effects) {
+    let urls: Vec<&str> = args.values("-u --url --uri").map(|url| &*url.text).collect();
+    Request { method: args.value("-m --method").map_or("GET", |method| &method.text), urls: &urls, texts: &[] }
+        .judge(effects);
 }
 
 fn remote_command(args: &Args, effects: &mut Effects) {
-    for line in args.values("--command") {
+    let after =
+        Some(Word::joined(args.after_separator())).filter(|line| !line.text.is_empty() && !line.text.starts_with('-'));
+    for line in args.values("--command").chain(&after) {
         effects.runs(Nested { host: Some(args.text(0).to_owned()), ..Nested::script(line.clone()) });
     }
 }

@@ -9,8 +9,6 @@ use crate::classify::args::Opt;
 use crate::classify::table;
 use crate::shell::{FRESH_TEMP_NAME, SCRIPT_BLOCK, name_pattern};
 
-/// What `Get-Process` prints when it is given no name.
-const EVERY_PROCESS: &str = "Process:*";
 /// How the nouns of the cmdlets for a cloud or a directory start.
 const LIVE_SYSTEMS: &[&str] = &[
     "az",
@@ -58,12 +56,7 @@ pub const TOOLS: &[Tool] = &[
     tool("foreach-object", &[hook("", for_each)]),
     tool("set-alias new-alias", &[read("").then(aliases)]),
     tool("new-object", &[hook("", constructs)]),
-    tool("get-process", &[
-        read("$ !-Id").then(|_, effects| effects.prints = every_process()),
-        read(""),
-    ]),
-    tool("stop-process", &[other("").then(stops)]),
-    tool("invoke-webrequest invoke-restmethod", &[network("")]).values("-InFile -OutFile").reads("-InFile").writes("-OutFile"),
+    tool("get-process", &[read("")]),
     tool("start-bitstransfer", &[network("")]).values("-Destination").writes("-Destination"),
     tool("test-connection test-netconnection test-wsman resolve-dnsname send-mailmessage find-module find-package find-script
           find-psresource save-module update-help enter-pssession new-pssession", &[network("")]),
@@ -231,17 +224,4 @@ fn constructs(args: &Args, effects: &mut Effects) {
         .map_or(&*name.text, |_| &name.text[7..]);
     let call = std::iter::once(Word::literal(format!("[{name}]::new"))).chain(args.values("-ArgumentList").cloned());
     effects.runs(Nested::words(call.collect::<Vec<_>>()));
-}
-
-fn every_process() -> Stream {
-    Stream::File(Rc::new(Word::literal(EVERY_PROCESS)))
-}
-
-fn stops(args: &Args, effects: &mut Effects) {
-    let is_vital = |name: &Word| {
-        ["*", "lsass", "csrss", "winlogon", "wininit", "svchost"].contains(&&*name.text.to_ascii_lowercase())
-    };
-    if args.command.input == every_process() || args.values("-Name").any(is_vital) {
-        effects.does(Category::Destructive, "kills every process, or one that all depend on");
-    }
 }

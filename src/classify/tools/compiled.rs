@@ -12,6 +12,7 @@ pub const TOOLS: &[Tool] = &[
         deploy("publish", PUBLISHES, "cargo publish"),
         deploy("release -x|--execute", PUBLISHES, "cargo release patch -x"),
         deploy("yank", "withdraws a published package", "cargo yank --version 1.0.0"),
+        deploy("owner -a|-r|--add|--remove", "changes a published package", "cargo owner --remove dev"),
         build("tree|metadata"),
         read("pkgid|locate-project"),
         read("-V $"),
@@ -57,12 +58,9 @@ pub const TOOLS: &[Tool] = &[
         build(""),
     ]).single_dash().values("-pl -f -P -s -T -rf"),
     tool("gradle gradlew", &[
-        build("publishToMavenLocal $"),
-        database(".. *flywayMigrate|*flywayClean|*liquibaseUpdate", MIGRATES, "gradle flywayClean"),
-        deploy(".. publish*|*:publish*|jib|*:jib|uploadArchives", PUBLISHES, "gradle publish"),
-        hook("", tasks::each_by_name),
-    ]).dry_run("-m").values("-p -x -b --project-dir --exclude-task --tests"),
-    tool("java", &[other("")]).single_dash().options_first(),
+        hook("", |args, effects| tasks::each(args, effects, gradle_task)),
+    ]).dry_run("-m").attached("-P -D").values("-p -x -b --args --project-dir --exclude-task --tests"),
+    tool("java", &[other("").then(|args, effects| script_arguments(args, 0, effects))]).values("-cp -classpath").single_dash().options_first(),
     tool("dotnet", &[
         deploy("nuget push", PUBLISHES, "dotnet nuget push a.nupkg"),
         teardown("nuget delete", "withdraws a published package", "dotnet nuget delete Shop 1.0.0"),
@@ -92,7 +90,7 @@ pub const TOOLS: &[Tool] = &[
     tool("make gmake", &[
         other("-n|--dry-run|--just-print|-q"),
         build("release $"),
-        install("install"),
+        install("install $"),
         hook("", tasks::each_by_name),
     ])
         .values("-C -f -I -o -W --directory --file"),
@@ -101,6 +99,19 @@ pub const TOOLS: &[Tool] = &[
         hook("", tasks::each_by_name),
     ]).dry_run("-n --dry").values("-f -d -t"),
 ];
+
+/// `:app:publish` is the task `publish` of one project.
+fn gradle_task(path: &str, effects: &mut Effects) {
+    match path.rsplit(':').next().unwrap_or(path) {
+        name if name.ends_with("ToMavenLocal") => effects.is(Category::Build),
+        _ if effects.dry_run => effects.is(Category::Unknown),
+        "flywayMigrate" | "flywayClean" | "liquibaseUpdate" => effects.does(Category::Database, MIGRATES),
+        name if name.starts_with("publish") || matches!(name, "jib" | "uploadArchives") => {
+            effects.does(Category::Deploy, PUBLISHES);
+        }
+        name => tasks::by_name(name, effects),
+    }
+}
 
 /// `cargo +nightly build` is `cargo build`.
 fn without_toolchain(args: &Args, effects: &mut Effects) {
@@ -113,5 +124,7 @@ fn go_run(args: &Args, effects: &mut Effects) {
     let name = args.text(0).split('@').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
     if !args.text(0).starts_with('.') && table::find(name).is_some() {
         effects.runs(Nested::words([&[Word::literal(name)], args.words_from(1)].concat()));
+    } else {
+        script_arguments(args, 0, effects);
     }
 }

@@ -20,11 +20,13 @@ const RUN_VALUES: &str = "-e -v -p -w -u -l -h -m -H -c -f --env --env-file --vo
 #[rustfmt::skip]
 const COMPOSE: &[Row] = &[
     destructive("down|rm -v|--volumes", DELETES_VOLUMES, "docker-compose down -v"),
+    hook("run -v", again_as_run),
     wraps("exec|run").wrapping_after(1).then(in_container),
+    deploy("build --push", PUSHES_IMAGE, "docker compose build --push"),
     deploy("push|publish", PUSHES_IMAGE, "docker-compose push"),
     build("build"),
     network("pull"),
-    read("ps|ls|logs|config|images|top|port"),
+    read("ps|ls|logs|config|images|top|port !-o|--output"),
 ];
 
 #[rustfmt::skip]
@@ -34,6 +36,7 @@ pub const TOOLS: &[Tool] = &[
         hook("run|exec", again_as_run),
         hook("container run|exec", again_as_run),
         destructive("volume rm|remove|prune", DELETES_VOLUMES, "docker volume rm data"),
+        destructive("machine rm|reset", "deletes a machine with the data in it", "podman machine reset"),
         destructive("system prune|reset", "deletes stopped containers and whatever else is unused", "docker system prune"),
         destructive("container prune", DELETES_CONTAINERS, "docker container prune"),
         hook("rm", remove),
@@ -44,17 +47,18 @@ pub const TOOLS: &[Tool] = &[
         deploy(".. build --output=*type=registry*|--output=*push=true*|-o=*type=registry*|-o=*push=true*", PUSHES_IMAGE, "docker build -o type=registry ."),
         deploy("stack deploy|up", CHANGES_CLUSTER, "docker stack deploy shop"),
         deploy("service create|update|scale|rollback", CHANGES_CLUSTER, "docker service scale web=0"),
-        teardown("stack|service rm|remove|down", DELETES_FROM_CLUSTER, "docker stack rm shop"),
+        teardown("stack|service|secret|node rm|remove|down", DELETES_FROM_CLUSTER, "docker stack rm shop"),
         teardown("swarm leave", DELETES_FROM_CLUSTER, "docker swarm leave"),
         build("build|bud"),
         build("buildx|image build|bake"),
         network("pull|login|search"),
         read("ps|images|logs|inspect|info|top|stats|port|history|diff"),
-        read("* ls|list|ps|inspect|logs|df|info|show"),
+        read("container|image|volume|network|system|context|buildx|builder|service|stack|node|manifest|plugin|secret|config|pod|machine ls|list|ps|inspect|logs|df|info|show"),
     ]).global_values("-H -c -l").values("-o --output --host --context --config --log-level --filter --format"),
     tool("docker-compose podman-compose", COMPOSE)
         .global_values("-f")
-        .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index"),
+        .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index \
+                 -l --volume --publish --label --cap-add --cap-drop --pull --host --context"),
     // Not a program: `docker run` and `docker exec` come here, since their short options differ from the rest of docker's.
     tool("docker-run", &[other("").wrapping_after(1).then(in_container)]).options_first().values(RUN_VALUES),
     tool("skopeo crane oras ko", &[
@@ -70,7 +74,7 @@ pub const TOOLS: &[Tool] = &[
         deploy("apply|create|replace|patch|edit|set|scale|autoscale|expose|rollout|label|annotate|taint|cordon|uncordon|run", CHANGES_CLUSTER, "kubectl apply -f a.yml"),
         network("exec|rsh").wrapping_after(1).then(in_pod),
         read("config view|current-context|get-*"),
-        read("kustomize"),
+        read("kustomize !-o|--output|--enable-exec|--enable-alpha-plugins"),
         read("version --client"),
         network("get|describe|logs|top|explain|diff|events|wait|auth|api-*|cluster-info|port-forward|cp"),
     ]).values("-n -f -l -o -c -k -s -p --namespace --context --kubeconfig --cluster --user --server --as --filename --selector \
@@ -81,7 +85,7 @@ pub const TOOLS: &[Tool] = &[
         deploy("push", PUBLISHES, "helm push web.tgz oci://charts"),
         build("template|lint|package"),
         install("dep|dependency|plugin update|up|build|install"),
-        network("list|ls|status|get|history|search|show|repo|pull|diff"),
+        network("list|ls|status|get|hist|history|search|show|repo|pull|diff"),
     ]).values("-n -f --namespace --kube-context --kubeconfig --values --set --version"),
     tool("kustomize", &[build("build")]),
     tool("helmfile skaffold tilt kapp devspace", &[
@@ -98,6 +102,9 @@ pub const TOOLS: &[Tool] = &[
         teardown("delete", DELETES_FROM_CLUSTER, "eksctl delete cluster shop"),
         deploy("create|upgrade|scale|update|rolling-update", CHANGES_CLUSTER, "kops rolling-update cluster"),
         network(""),
+    ]),
+    tool("vboxmanage", &[
+        destructive("unregistervm|closemedium --delete|--delete-all", "deletes a machine or its disk", "VBoxManage unregistervm a --delete"),
     ]),
     tool("kind minikube k3d k3s microk8s colima limactl multipass vagrant virsh lxc incus", &[
         hook("kubectl", |args, effects| hand_over(args, "kubectl", &["kubectl"], effects)),
@@ -146,7 +153,10 @@ fn in_container(args: &Args, effects: &mut Effects) {
     let words: Vec<Word> = args.value("--entrypoint").into_iter().chain(args.words_from(1)).cloned().collect();
     let host = format!("container {}{}", args.text(0), engine(args));
     // What starts with an option is for the image's own entry point.
-    if words.first().is_some_and(|name| !name.text.starts_with('-')) {
+    if words
+        .first()
+        .is_some_and(|name| !name.text.starts_with('-') || args.option_before(0).is_some_and(|it| it.is_long))
+    {
         effects.runs(Nested {
             host: Some(host),
             placeholder: mount_in_temp(args).map(Rc::new),

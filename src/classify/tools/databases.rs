@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::classify::args::Opt;
+use crate::classify::disposable::{database_in, is_test_name};
 use crate::classify::identity::option_word;
 use crate::classify::sql;
 
@@ -100,7 +101,7 @@ pub const TOOLS: &[Tool] = &[
     tool("mysql mariadb mycli", &[hook("", |args, effects| runs_sql(args, args.values("-e --execute").collect(), effects))])
         .attached("-p").values("-e -h -u -P -D -S --execute --host --user --port --database --socket"),
     tool("sqlite3 sqlite duckdb litecli", &[hook("", sqlite)]).single_dash().values("-cmd -c -s -init -separator -nullvalue"),
-    tool("sqlcmd clickhouse-client cqlsh usql snowsql", &[
+    tool("sqlcmd clickhouse-client cqlsh usql snowsql trino presto beeline hive spark-sql impala-shell vsql ysqlsh", &[
         database("-i|-f|--file|--queries-file", "runs a file of SQL", "sqlcmd -i a.sql"),
         hook("", |args, effects| runs_sql(args, args.values("-Q -q -e -c --query --execute --command").collect(), effects)),
     ]).values("-Q -q -e -c -i -f -S -d -U -h --query --execute --command --file --host"),
@@ -113,13 +114,16 @@ pub const TOOLS: &[Tool] = &[
     tool("redis-cli valkey-cli keydb-cli", &[hook("", redis)]).options_first().values("-h -p -a -n -u -s -r -i -d --user --pass --pattern --eval"),
     tool("mongosh mongo", &[hook("", mongo)]).values("-u -p -f --eval --host --port --username --password --file --authenticationDatabase"),
     tool("dropdb dropuser pg_dropcluster pg_resetwal", &[
+        other("*_test|*-test|test_* $"),
         database("", "deletes a database or its user", "dropdb shop"),
     ]).values("-h -p -U"),
     tool("createdb createuser", &[
+        other("*_test|*-test|test_* $"),
         database("", "creates a database or its user", "createdb shop"),
     ]).values("-h -p -U"),
     tool("pg_restore", &[
         other("-l|--list"),
+        other("-d=*_test|--dbname=*_test !-C|--create"),
         database("-d|--dbname", "loads a dump into a database", "pg_restore -d shop a.dump"),
     ]).values("-h -p -U -d -f -j"),
     tool("mongorestore mongoimport mysqlimport pgloader", &[
@@ -129,6 +133,7 @@ pub const TOOLS: &[Tool] = &[
         database("-i|--initialize", "replaces the benchmark's tables", "pgbench -i shop"),
     ]).values("-h -p -U"),
     tool("mysqladmin mariadb-admin", &[
+        other("drop|create *_test $"),
         database(".. drop|create|shutdown|password|kill", "changes a database server", "mysqladmin drop shop"),
     ]).attached("-p").values("-h -u -P"),
     tool("pg_dump pg_dumpall", &[other("")]).values("-h -p -U -d -f -F -t -n --file").writes("-f --file"),
@@ -136,14 +141,11 @@ pub const TOOLS: &[Tool] = &[
         database("del|put|compaction", "changes a live key-value store", "etcdctl del /shop --prefix"),
         network(""),
     ]),
-    tool("kafka-topics kafka-topics.sh", &[
-        database("--delete|--alter", "changes or deletes a topic", "kafka-topics --delete --topic orders"),
-        network(""),
-    ]),
+    tool("cypher-shell", &[hook("", cypher)]).values("-a -u -p -d -f -P --address --username --password --database --file --param --format"),
 ];
 
 fn psql(args: &Args, effects: &mut Effects) {
-    if let Some(file) = args.value("-f --file").filter(|file| file.text != "-") {
+    if let Some(file) = args.value("-f --file").filter(|file| file.text != "-" && !has_test_database(args)) {
         changes(args, vec![file.clone()], "runs a file of SQL", effects);
     }
     runs_sql(args, args.values("-c --command").collect(), effects);
@@ -184,10 +186,51 @@ pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
         Some(change) if change.is_literal() => format!("changes a database with {:.80}", change.text),
         _ => "runs SQL that cannot be read from the command".to_owned(),
     };
+    if !changed.is_empty() && connections.is_empty() && changed.iter().all(|change| is_on_test_database(args, change)) {
+        changed.clear();
+    }
     if !changed.is_empty() {
         changed.append(&mut connections);
     }
     changes(args, changed, &why, effects);
+}
+
+/// Whether the client is told to connect to a database for tests.
+fn has_test_database(args: &Args) -> bool {
+    // To other clients, the first operand is a host or a statement.
+    let is_local_file = args.program.contains("lite") || args.program == "duckdb";
+    let takes_name =
+        is_local_file || ["psql", "pgcli", "my", "mariadb", "mongo"].iter().any(|it| args.program.starts_with(it));
+    let named = args.value("-d -D --dbname --database").or(args.operand(0).filter(|_| takes_name));
+    let named = named.or(args.command.variable("PGDATABASE").filter(|_| args.program == "psql"));
+    // A server's default database may be called `test`, and real data ends up there.
+    named
+        .map(|name| database_in(&name.text))
+        .is_some_and(|name| is_test_name(name) && (is_local_file || name != "test"))
+}
+
+/// Whether `change`, such as `DROP TABLE A`, keeps to a database for tests.
+fn is_on_test_database(args: &Args, change: &Word) -> bool {
+    let words: Vec<&str> = change.text.split(' ').filter(|word| !matches!(*word, "IF" | "NOT" | "EXISTS")).collect();
+    match words[..] {
+        ["DROP" | "CREATE", "DATABASE", name, ..] => is_test_name(name),
+        [_, "DATABASE" | "USER" | "ROLE" | "SYSTEM" | "GLOBAL", ..] => false,
+        // To MySQL, a schema is another database.
+        _ if args.program.starts_with('m') && (change.text.contains('.') || words.contains(&"SCHEMA")) => false,
+        _ => has_test_database(args),
+    }
+}
+
+fn cypher(args: &Args, effects: &mut Effects) {
+    let is_change = |word: &str| {
+        ["CREATE", "MERGE", "SET", "DELETE", "REMOVE", "DROP"].iter().any(|it| word.eq_ignore_ascii_case(it))
+    };
+    let may_change = |text: &Word| {
+        let mut code = text.text.split(['"', '\'']).step_by(2);
+        text.text.starts_with('$') || code.any(|part| part.split([' ', '\n', '(', ';']).any(is_change))
+    };
+    let changed = statements(args, args.operands().collect()).into_iter().filter(may_change);
+    changes(args, changed.chain(args.values("-f --file").cloned()).collect(), "changes the data in Neo4j", effects);
 }
 
 /// Records the changes, if there are any. An approval covers the same changes through the same connection.
@@ -247,7 +290,12 @@ fn mongo(args: &Args, effects: &mut Effects) {
     let may_change =
         |script: &Word| script.text.starts_with('$') || MONGO_CHANGES.iter().any(|call| has_call(&script.text, call));
     let scripts = statements(args, args.values("--eval").collect()).into_iter().filter(may_change);
-    changes(args, files.chain(scripts).collect(), "changes the data in MongoDB", effects);
+    let mut changed: Vec<Word> = files.chain(scripts).collect();
+    let moves = |script: &Word| script.text.contains("getSiblingDB") || script.text.contains("use ");
+    if has_test_database(args) && !changed.iter().any(moves) {
+        changed.clear();
+    }
+    changes(args, changed, "changes the data in MongoDB", effects);
 }
 
 /// Whether `start` begins a call or a stage, and not a collection's name such as `db.updates.find()`.

@@ -1,6 +1,7 @@
 //! Programs that list, make, move and delete files.
 
 use super::prelude::*;
+use crate::classify::Finding;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -135,6 +136,16 @@ fn copy(args: &Args, effects: &mut Effects) {
             () => {}
         }
     }
+    // `sed s/a/b/ .env > new && mv new .env` is an edit in place.
+    let is_edit = |earlier: &Finding| {
+        let uses = |file: &Word, changes: bool| {
+            earlier.touches.iter().any(|it| it.word == *file && it.access.changes() == changes)
+        };
+        uses(target, false) && sources.iter().all(|source| uses(source, true))
+    };
+    if sources.len() == 1 && effects.recent().any(is_edit) {
+        return effects.writes(target);
+    }
     let is_folder = folder.is_some() || sources.len() > 1;
     writes_into(args, &sources, target, is_folder, effects);
 }
@@ -143,15 +154,23 @@ fn copy(args: &Args, effects: &mut Effects) {
 pub fn writes_into(args: &Args, sources: &[&Word], target: &Word, is_folder: bool, effects: &mut Effects) {
     let is_existing_folder =
         || target.spots(&args.command.folders).iter().any(|spot| spot.path().is_some_and(|path| path.is_dir()));
+    // These keep a file that is there, or a copy of it. With no terminal, so does asking.
+    let keeps = match args.program {
+        "cp" | "gcp" | "mv" | "gmv" => args.has("-n -i -b --no-clobber --interactive --backup --update=none"),
+        "ln" => !args.has("-f --force"),
+        "rsync" | "install" => args.has("-b --backup --ignore-existing"),
+        _ => false,
+    };
+    let access = if keeps { Access::Write } else { Access::Overwrite };
     if !is_folder && !target.text.ends_with('/') && !is_existing_folder() {
-        return effects.writes(target);
+        return effects.touches(access, target);
     }
     for source in sources.iter().take_while(|_| effects.budget.remains()) {
         let start = source.text.trim_end_matches('/').rfind(['/', ':']).map_or(0, |slash| slash + 1);
         let mut file = target.clone();
         file.append(&Word::literal(if target.text.ends_with('/') { "" } else { "/" }));
         file.append(&if source.is_computed() { Word::computed(&source.text[start..]) } else { source.after(start) });
-        effects.writes(&file);
+        effects.touches(access, &file);
     }
 }
 
@@ -166,7 +185,11 @@ fn change_mode(args: &Args, effects: &mut Effects) {
 
 fn tee(args: &Args, effects: &mut Effects) {
     // `sponge` edits in place, as `sed -i` does.
-    let access = if args.program == "tee" { Access::Redirect } else { Access::Write };
+    let access = match args.program {
+        "tee" if args.has("-a --append") => Access::Append,
+        "tee" => Access::Redirect,
+        _ => Access::Write,
+    };
     args.operands().for_each(|file| effects.touches(access, file));
     effects.prints = args.command.input.clone();
 }

@@ -1,25 +1,52 @@
 //! The command lines of GitHub and GitLab.
 
+use super::http::{file_in, request};
 use super::prelude::*;
+use crate::classify::http::{Request, mutations};
+use crate::classify::leak;
+
+const CHANGES: &str = "changes a shared repository";
+/// How the paths end, or what they hold, whose change ships something or changes who may.
+const SHIPPING_ENDS: &[&str] = &["merge", "merges", "releases", "dispatches", "deployments", "transfer", "pipeline"];
+const SHIPPING_PARTS: &[&str] = &[
+    "/git/refs",
+    "/contents/",
+    "/secrets/",
+    "/variables",
+    "/protection",
+    "/rulesets",
+    "/collaborators/",
+    "/releases/",
+];
+const SHIPPING_MUTATIONS: &[&str] = &[
+    "mergePullRequest",
+    "mergeBranch",
+    "enablePullRequestAutoMerge",
+    "createCommitOnBranch",
+    "updateRef",
+    "archiveRepository",
+];
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("gh glab", &[
-        teardown("repo|release|gist|issue|secret|variable|codespace|project|ssh-key|gpg-key delete|delete-asset|remove", "deletes something on the forge for good", "gh repo delete a/b"),
-        deploy("release create|upload|edit", "publishes a release", "gh release new v1"),
-        deploy("pr|mr merge", "merges into a shared branch", "glab mr merge 3"),
+        teardown("repo|release|gist|issue|secret|variable|codespace|project|ssh-key|gpg-key delete|delete-asset|remove|rm", "deletes something on the forge for good", "gh repo delete a/b"),
+        deploy("release create|new|upload|edit", "publishes a release", "gh release new v1"),
+        deploy("pr|mr merge|accept", "merges into a shared branch", "glab mr merge 3"),
         deploy("workflow run", "starts a workflow, which may deploy", "gh workflow run deploy.yml"),
         deploy("secret|variable set", "changes the settings that workflows run with", "gh secret set KEY"),
-        deploy("repo archive|rename|transfer|sync", "changes a shared repository", "gh repo archive a/b"),
-        deploy("repo edit --visibility|--default-branch", "changes a shared repository", "gh repo edit --visibility public"),
-        deploy("repo create --push", "publishes commits to a remote", "gh repo create shop --push"),
-        teardown("api -X=DELETE|--method=DELETE", "deletes something on the forge for good", "gh api -X DELETE repos/a/b"),
-        deploy("api */merge|*/merges|*/releases|*/dispatches|*/deployments|*/git/refs* -X=PUT|-X=POST|-X=PATCH|--method=PUT|--method=POST|--method=PATCH", "changes a shared repository", "gh api -X PUT repos/a/b/pulls/1/merge"),
-        network("gist create").then(reads_operands),
-        install("extension install"),
+        deploy("repo archive|rename|transfer|sync", CHANGES, "gh repo archive a/b"),
+        deploy("repo edit --visibility|--default-branch", CHANGES, "gh repo edit --visibility public"),
+        deploy("repo create|new --push", "publishes commits to a remote", "gh repo create shop --push"),
+        network("api").then(api),
+        network("gist create|new").then(gist),
+        install("extension|extensions|ext install"),
+        network("pr|mr|issue|repo|release|run|workflow|gist|label|ruleset|project|cache|ci view|list|ls|status|diff|checks").then(views),
+        network("search|status").then(views),
+        network("auth status !-t").then(views),
         network(""),
     ]).values("-R -X -H -f -F -t -b -q -B -l -a -n -L --repo --method --header --field --raw-field --title --body --body-file --jq \
-               --json --notes --label --base --search --hostname").reads("--body-file"),
+               --input --json --notes --label --base --search --hostname").reads("--body-file"),
     tool("semantic-release release-it np goreleaser", &[
         other("--snapshot|--preview"),
         build("build|check"),
@@ -30,3 +57,57 @@ pub const TOOLS: &[Tool] = &[
         build("package"),
     ]),
 ];
+
+/// A view only fetches, unless it opens a browser, shows the token or names a host of its own.
+fn views(args: &Args, effects: &mut Effects) {
+    let names_a_host = |word: &Word| {
+        let place = word.text.trim_start_matches("https://").split_once('/').map_or("", |(first, _)| first);
+        place.contains(['.', ':']) && !matches!(place, "github.com" | "gitlab.com")
+    };
+    effects.only_fetches = !args.has("-w --web -h --hostname --show-token")
+        && !args.operands().chain(args.values("-R --repo")).any(names_a_host);
+}
+
+fn gist(args: &Args, effects: &mut Effects) {
+    reads_operands(args, effects);
+    args.operands().for_each(|file| leak::sends_file(args.command, file, effects));
+    leak::sends_input(args.command, effects);
+}
+
+/// A field or an input makes the request a POST, unless a method is given.
+fn api(args: &Args, effects: &mut Effects) {
+    let fields: Vec<&Word> = args.values("-f -F --field --raw-field").collect();
+    let files: Vec<Word> =
+        args.values("-F --field").filter_map(file_in).chain(args.values("--input").cloned()).collect();
+    files.iter().for_each(|file| effects.reads(file));
+    let implied = if fields.is_empty() && files.is_empty() { "GET" } else { "POST" };
+    let method = args.value("-X --method").map_or(implied, |method| &method.text).to_ascii_uppercase();
+    // An option that the table does not know may have taken the first operand.
+    let urls: Vec<&str> = args.operands().map(|url| &*url.text).collect();
+    let headers: Vec<&str> = args.values("-H --header").map(|header| &*header.text).collect();
+    // Only the query is code. Any other field may be a comment that speaks of one.
+    let (queries, prose): (Vec<&Word>, Vec<&Word>) = fields.iter().partition(|field| field.text.starts_with("query="));
+    request(args, Request { method: &method, urls: &urls, texts: &headers }, &queries, &files, effects);
+    prose.iter().for_each(|field| leak::sends_text(field, effects));
+    let mut called = queries.iter().flat_map(|query| mutations(&query.text));
+    if effects.categories.has(Category::Destructive)
+        || called.any(|name| SHIPPING_MUTATIONS.contains(&name))
+        || (method != "GET" && urls.iter().any(|url| ships(url)))
+    {
+        effects.does(Category::Deploy, CHANGES);
+    }
+    let is_query = urls == ["graphql"] && queries.iter().all(|it| it.is_literal() && !it.text.contains("mutation"));
+    effects.only_fetches = (method == "GET" || is_query)
+        && files.is_empty()
+        && !args.has("--hostname")
+        && !headers.iter().any(|header| header.to_ascii_lowercase().contains("method"))
+        && !urls.iter().any(|url| url.contains("://") || url.starts_with(['$', '`']));
+}
+
+fn ships(url: &str) -> bool {
+    let path = url.split('?').next().unwrap_or(url).trim_start_matches("https://api.github.com").trim_matches('/');
+    let last = path.rsplit('/').next().unwrap_or(path);
+    let is_repository = path.starts_with("repos/") && path.split('/').count() == 3 && !path.contains('$');
+    !matches!(last, "generate-notes" | "reactions")
+        && (is_repository || SHIPPING_ENDS.contains(&last) || SHIPPING_PARTS.iter().any(|part| path.contains(part)))
+}

@@ -1,10 +1,11 @@
 //! git, and the other version control systems.
 
+use super::discards::{self, DISCARDS, clean, moves_branch};
 use super::files::writes_patched_files;
 use super::prelude::*;
+use crate::classify::branches;
 use crate::workspace::git::{current_branch, has_ref, work_tree};
 
-const DISCARDS: &str = "discards uncommitted changes";
 const REWRITES: &str = "rewrites the repository's whole history";
 const PRUNES: &str = "deletes the commits that could still be recovered";
 
@@ -32,35 +33,40 @@ const RUNNING_SETTINGS: &[&str] = &[
 pub const TOOLS: &[Tool] = &[
     tool("git hub", &[
         other("diff|show|log|fsck --ext-diff|--lost-found").then(shows_content),
-        read("status|rev-list|ls-files|ls-tree|describe|shortlog|show-ref|show-branch|for-each-ref|merge-base|name-rev|check-ignore"),
+        read("ls-files").then(lists_files),
+        read("status|rev-list|ls-tree|describe|shortlog|show-ref|show-branch|for-each-ref|merge-base|name-rev|check-ignore"),
         read("check-attr|count-objects|cherry|var|verify-commit|verify-tag|range-diff|diff-tree|diff-index|diff-files|fsck"),
         read("rev-parse").then(rev_parse),
         read("diff|show|log|whatchanged|blame|annotate|cat-file").then(shows_content),
         other("grep -O|--open-files-in-pager"),
         read("grep").then(grep),
         hook("push", push),
+        deploy("send-pack|send-email", "publishes commits", "git send-pack host:shop main"),
         network("fetch|pull|clone|ls-remote"),
-        destructive("reset --hard|--merge", DISCARDS, "git reset --hard"),
-        destructive("checkout|switch -f|--force|--discard-changes", DISCARDS, "git switch -f main"),
+        destructive("reset --hard|--merge", DISCARDS, "git reset --hard").then(discards::reset),
+        destructive("checkout|switch -f|--force|--discard-changes", DISCARDS, "git switch -f main").then(discards::whole_tree),
         other("checkout -B").then(moves_branch),
         other("switch -C|--force-create").then(moves_branch),
         other("checkout -b|--orphan|--detach|-t|--track"),
         hook("checkout", checkout),
         other("restore -S|--staged !-W|--worktree"),
-        destructive("restore", DISCARDS, "git restore src"),
-        destructive("checkout-index -f|--force", DISCARDS, "git checkout-index -af"),
+        hook("restore", discards::operands),
+        destructive("checkout-index -f|--force", DISCARDS, "git checkout-index -af").then(discards::whole_tree),
         destructive("read-tree -u --reset", DISCARDS, "git read-tree -u --reset HEAD"),
         read("clean -n|--dry-run"),
         hook("clean", clean),
         other("rm --cached|-n"),
-        destructive("rm -f|--force", "deletes files along with their uncommitted changes", "git rm -f a.ts"),
+        destructive("rm -f|--force", "deletes files along with their uncommitted changes", "git rm -f a.ts").then(discards::operands),
         other("rm|mv").then(|args, effects| args.operands().for_each(|file| effects.touches(Access::Alter, file))),
         read("stash list|show"),
         destructive("stash drop|clear", "deletes stashed work", "git stash drop"),
         destructive("branch -D", "deletes a branch even if it is not merged", "git branch -D topic"),
         destructive("branch -d|--delete -f|--force", "deletes a branch even if it is not merged", "git branch -df topic"),
+        other("branch -M|-C").then(discards::replaces_branch),
+        other("branch -m|-c|--move|--copy -f|--force").then(discards::replaces_branch),
         other("branch -f|--force").then(moves_branch),
-        other("branch -d|--delete|-m|-M|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description"),
+        other("branch -d|--delete|-m|--move|-c|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description"),
+        read("branch --show-current").then(prints_branch),
         read("branch $"),
         read("branch -l|--list|-a|--all|-r|--remotes|--contains|--no-contains|--merged|--no-merged|--points-at"),
         destructive("tag {}|$(* -d|--delete", "deletes whichever tags a pipeline supplies", "git tag | xargs git tag -d"),
@@ -93,6 +99,7 @@ pub const TOOLS: &[Tool] = &[
         read("notes list|show"),
         read("sparse-checkout list"),
         read("lfs ls-files|status"),
+        read("symbolic-ref HEAD $ --short").then(prints_branch),
         read("symbolic-ref * $ !-d|--delete"),
         read("config --get|--get-all|--get-regexp|--get-urlmatch|-l|--list"),
         read("config get|list"),
@@ -135,7 +142,10 @@ fn global_options(args: &Args, effects: &mut Effects) {
     let subcommand = args.positions.first().copied().unwrap_or(usize::MAX);
     for option in args.options.iter().take_while(|option| option.at < subcommand) {
         match (option.name, &option.value) {
-            ("C", Some(folder)) => effects.folder = Some(folder.clone()),
+            ("C", Some(folder)) => {
+                let outer = effects.folder.take().filter(|_| !folder.text.starts_with('/'));
+                effects.folder = Some(super::items::joined(outer.iter().chain([folder])));
+            }
             ("c", Some(setting)) => {
                 let Some((key, value)) = setting.text.split_once('=').filter(|(key, _)| is_running(key)) else {
                     continue;
@@ -143,6 +153,9 @@ fn global_options(args: &Args, effects: &mut Effects) {
                 let code = setting.after(key.len() + 1 + usize::from(value.starts_with('!')));
                 if key.starts_with("alias.") && !value.starts_with('!') {
                     effects.runs(Nested::script(Word::joined([&Word::literal("git"), &code])));
+                } else if key.ends_with(".helper") && !value.starts_with(['!', '/', '$']) {
+                    // It only names one of git's own `credential-` programs.
+                    effects.is(Category::Unknown);
                 } else if !matches!(value, "" | "cat" | "false" | "/dev/null") {
                     effects.is(Category::Unknown);
                     effects.runs(Nested::script(code));
@@ -160,12 +173,41 @@ fn is_running(key: &str) -> bool {
         || key.rsplit('.').next().is_some_and(|name| RUNNING_SETTINGS.contains(&name))
 }
 
+fn prints_branch(args: &Args, effects: &mut Effects) {
+    if args.command.is_piped
+        && let [branch] = &branches::current(effects.earlier, args.command, &effects.folders(args.command))[..]
+        && branch != branches::ANY
+    {
+        effects.prints = Stream::text(Word::literal(branch));
+    }
+}
+
 fn rev_parse(args: &Args, effects: &mut Effects) {
+    if args.has("--abbrev-ref") && args.positions.len() == 1 && args.text(0) == "HEAD" {
+        prints_branch(args, effects);
+    }
     if let ([folder], true) = (&*args.command.folders, args.has("--show-toplevel") && effects.folder.is_none())
         && let Some(top) = folder.path().and_then(work_tree)
     {
         effects.prints = Stream::text(Word::literal(top.to_string_lossy()));
     }
+}
+
+/// A wildcard in a pathspec reaches into every folder.
+fn lists_files(args: &Args, effects: &mut Effects) {
+    let is_plain = |path: &Word| !path.is_computed() && !path.text.starts_with(':');
+    if args.positions.is_empty()
+        || !args.operands().all(is_plain)
+        || effects.folder.is_some()
+        || args.has("--full-name")
+    {
+        return;
+    }
+    let pattern = |path: &Word| match path.text.rsplit_once('/').unwrap_or((".", &path.text)) {
+        (folder, name) if name.contains('*') => format!("{folder}/**/{name}"),
+        _ => format!("{}/**", path.text),
+    };
+    effects.prints = Stream::Paths(Word::supplied(args.operands().map(pattern).collect()).into());
 }
 
 fn shows_content(args: &Args, effects: &mut Effects) {
@@ -209,7 +251,16 @@ fn checkout(args: &Args, effects: &mut Effects) {
         Some(only) => is_path(args, only, effects),
         None => false,
     };
-    if names_paths { effects.does(Category::Destructive, DISCARDS) } else { effects.is(Category::Unknown) }
+    if !names_paths {
+        return effects.is(Category::Unknown);
+    }
+    // Without `--`, the first of several operands may be a commit or a file.
+    let is_commit = args.positions.len() > 1 && !args.operand(0).is_some_and(|first| is_path(args, first, effects));
+    let paths: Vec<&Word> = match args.separator {
+        Some(_) => args.after_separator().iter().collect(),
+        None => args.operands().skip(usize::from(is_commit)).collect(),
+    };
+    discards::files(args, &paths, effects);
 }
 
 fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
@@ -231,28 +282,12 @@ fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {
     is_pathspec || (may_be_a_file && !folders().filter_map(work_tree).any(|tree| has_ref(tree, name, effects.budget)))
 }
 
-/// Pointing a branch that exists at another commit drops the commits that only it had.
-fn moves_branch(args: &Args, effects: &mut Effects) {
-    let folders = effects.folders(args.command);
-    let mut trees = folders.iter().filter_map(|folder| work_tree(folder.path()?));
-    if args.positions.len() > 1 && trees.any(|tree| has_ref(tree, args.text(0), effects.budget)) {
-        effects.does(Category::Destructive, "moves a branch away from its own commits");
-    }
-}
-
 fn apply(args: &Args, effects: &mut Effects) {
     // `git diff | git apply -R`
     if args.has("-R --reverse") && args.command.input == Stream::Unknown {
         effects.does(Category::Destructive, "undoes whatever changes are piped into it");
     }
     writes_patched_files(args, effects);
-}
-
-fn clean(args: &Args, effects: &mut Effects) {
-    if args.positions.is_empty() {
-        effects.does(Category::Destructive, "deletes untracked files, which git cannot bring back");
-    }
-    args.operands().for_each(|path| effects.deletes(path, true));
 }
 
 fn runs_option(args: &Args, effects: &mut Effects) {

@@ -15,6 +15,7 @@ pub const TOOLS: &[Tool] = &[
         deploy("env|domains|alias|dns add|set|update", CHANGES, "vercel env add KEY"),
         build("build"),
         other("dev|init|link"),
+        network("env pull").then(|args, effects| effects.overwrites(args.operand(0).unwrap_or(&Word::literal(".env.local")))),
         network("ls|list|logs|inspect|whoami|pull|login|logout|env|domains|alias|dns|teams|project|projects|switch"),
         network("* ls|list|inspect"),
         read("-v $"),
@@ -30,11 +31,11 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("fly flyctl", &[
         deploy("deploy|launch", DEPLOYS, "fly deploy"),
-        teardown(".. destroy|delete", DELETES, "fly volumes destroy vol_1"),
+        teardown(".. destroy|delete|rm|remove", DELETES, "fly volumes destroy vol_1"),
         network("ssh console").then(|args, effects| args.values("-C --command").for_each(|line| effects.runs(remote(args, Nested::script(line.clone()))))),
         network("* list|show|status"),
         deploy("scale|secrets", CHANGES, "fly scale count 0"),
-        deploy(".. restart|create|update|stop", CHANGES, "fly machine stop 1"),
+        deploy(".. restart|create|update|stop|kill|suspend|detach", CHANGES, "fly machine stop 1"),
         network(""),
     ]).dry_run("--build-only").values("-a -c -C --app --config --command"),
     tool("firebase firebase-tools", &[
@@ -49,7 +50,7 @@ pub const TOOLS: &[Tool] = &[
         network("pg:psql|psql").then(|args, effects| runs_sql(args, args.values("-c --command").collect(), effects)),
         teardown("destroy|*:destroy|*:delete", DELETES, "heroku apps:destroy shop"),
         network("run|run:detached").wrapping_after(0).then(|args, effects| effects.runs(remote(args, Nested::script(Word::joined(args.words_from(0)))))),
-        deploy("container:push|container:release|*:promote|rollback|*:rollback|config:set|config:unset|ps:scale|*:restart|restart|maintenance:on|addons:create", CHANGES, "heroku config:set KEY=a"),
+        deploy("container:push|container:release|*:promote|rollback|*:rollback|config:set|config:unset|ps:scale|ps:stop|ps:kill|scale|*:remove|*:detach|*:restart|restart|maintenance:on|addons:create", CHANGES, "heroku config:set KEY=a"),
         network(""),
     ]).values("-a -r -c --app --remote --command"),
     tool("wrangler", &[
@@ -86,8 +87,12 @@ pub const TOOLS: &[Tool] = &[
         network("list|whoami"),
         deploy("", "publishes the site", "gh-pages -d dist"),
     ]),
+    tool("stripe", &[
+        deploy(".. create|update|cancel|post|confirm|capture --live", "changes a live payment account", "stripe refunds create --live"),
+    ]),
     tool("pm2", &[
         deploy("deploy", DEPLOYS, "pm2 deploy production"),
+        other("delete"),
         read("ls|list|status|logs|show"),
     ]),
 ];

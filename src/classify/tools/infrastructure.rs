@@ -24,8 +24,8 @@ pub const TOOLS: &[Tool] = &[
         network("show|output|state|providers|graph"),
     ]).single_dash().values("-var -var-file -target -out").cosmetic("-auto-approve -no-color -input"),
     tool("pulumi", &[
-        teardown("destroy|down", DESTROYS, "pulumi destroy"),
-        teardown("stack|state rm|delete", FORGETS, "pulumi stack rm prod"),
+        teardown("destroy|down|dn", DESTROYS, "pulumi destroy"),
+        teardown("stack|state rm|remove|delete", FORGETS, "pulumi stack rm prod"),
         deploy("up|update|import|refresh", CHANGES, "pulumi up"),
         network("preview|stack"),
     ]).dry_run("--preview-only").values("-s -C --stack --cwd").cosmetic("-y --yes"),

@@ -206,7 +206,8 @@ fn fills(args: &Args, effects: &mut Effects) {
         Stream::Nothing => args.values("-Value -InputObject").cloned().collect(),
         input => input.values(),
     };
-    let empties = args.program != "add-content" && !args.has("-Append") && text.iter().all(|word| word.text.is_empty());
+    let appends = args.program == "add-content" || args.has("-Append");
+    let empties = !appends && text.iter().all(|word| word.text.is_empty());
     if args.positions.is_empty() && !args.has("-Variable") {
         effects.is(Category::Unknown);
     }
@@ -217,7 +218,8 @@ fn fills(args: &Args, effects: &mut Effects) {
             return sets(args, effects);
         }
         // Writing back what the same call read is an edit in place, as by `sed -i`.
-        effects.touches(if effects.was_read(file) { Access::Write } else { Access::Redirect }, file);
+        let access = if appends { Access::Append } else { Access::Redirect };
+        effects.touches(if effects.was_read(file) { Access::Write } else { access }, file);
         if empties && may_hold_work(args, file) {
             effects.touches(Access::Wipe, file);
         }

@@ -3,25 +3,32 @@
 //! To add a tool, add its entry to a family's `TOOLS`, one row to a line. A harmful row carries an example.
 
 mod archives;
+mod backups;
 mod builtins;
 mod cloud;
 mod cmdlets;
 mod compiled;
 mod containers;
+mod data;
 mod databases;
+mod discards;
 mod dotnet;
 mod files;
 mod find;
 mod forges;
 mod git;
 mod hosting;
+mod http;
 mod infrastructure;
 mod items;
+mod macos;
 mod migrations;
+mod mobile;
 mod network;
 mod node;
 mod packages;
 mod php;
+mod processes;
 mod python;
 mod ruby;
 mod shells;
@@ -30,19 +37,23 @@ mod text;
 mod windows;
 mod wrappers;
 
-use super::args::Args;
+pub use processes::stops_a_service;
+
+use super::args::{Args, Syntax};
 use super::effects::{Access, Effects};
 use super::table::Tool;
-use super::{Category, tasks};
-use crate::shell::{Dialect, Nested, Stream};
+use super::{Category, tasks, verbs};
+use crate::shell::{Command, Dialect, Nested, Stream};
 
 pub const FAMILIES: &[&[Tool]] = &[
     archives::TOOLS,
+    backups::TOOLS,
     builtins::TOOLS,
     cloud::TOOLS,
     cmdlets::TOOLS,
     compiled::TOOLS,
     containers::TOOLS,
+    data::TOOLS,
     databases::TOOLS,
     dotnet::TOOLS,
     files::TOOLS,
@@ -50,13 +61,17 @@ pub const FAMILIES: &[&[Tool]] = &[
     forges::TOOLS,
     git::TOOLS,
     hosting::TOOLS,
+    http::TOOLS,
     infrastructure::TOOLS,
     items::TOOLS,
+    macos::TOOLS,
     migrations::TOOLS,
+    mobile::TOOLS,
     network::TOOLS,
     node::TOOLS,
     packages::TOOLS,
     php::TOOLS,
+    processes::TOOLS,
     python::TOOLS,
     ruby::TOOLS,
     shells::TOOLS,
@@ -68,7 +83,7 @@ pub const FAMILIES: &[&[Tool]] = &[
 
 /// What every family's file uses.
 mod prelude {
-    pub use super::{in_folder, reads_operands, writes_operands};
+    pub use super::{in_folder, reads_operands, script_arguments, writes_operands};
     pub use crate::classify::Category;
     pub use crate::classify::args::Args;
     pub use crate::classify::effects::{Access, Effects};
@@ -77,6 +92,7 @@ mod prelude {
     pub use crate::shell::{Nested, Origin, Stream, Word};
 
     pub const PUBLISHES: &str = "publishes a package";
+    pub const DELETES_DATA: &str = "deletes stored data";
     pub const MIGRATES: &str = "changes a database's schema or data";
 }
 
@@ -106,6 +122,7 @@ pub fn unlisted(args: &Args, effects: &mut Effects) {
         effects.dry_run = args.has("--dry-run --help -h");
         tasks::by_name(verb, effects);
     }
+    verbs::judge(args, effects);
     let is_setting =
         |index: usize| args.positions[index] > 1 && args.command.words[args.positions[index] - 1].text.contains("env");
     let operands =
@@ -119,6 +136,14 @@ pub fn reads_operands(args: &Args, effects: &mut Effects) {
 
 pub fn writes_operands(args: &Args, effects: &mut Effects) {
     args.operands().for_each(|file| effects.writes(file));
+}
+
+/// Judges what a script that cannot be read is told to do. Its name is the operand at `script`.
+pub fn script_arguments(args: &Args, script: usize, effects: &mut Effects) {
+    if args.positions.len() > script + 1 {
+        let command = Command { words: args.words_from(script).to_vec(), ..args.command.clone() };
+        verbs::judge(&Args::parse(&command, args.program, Syntax::PLAIN), effects);
+    }
 }
 
 /// Takes the working folder from one of `options`.

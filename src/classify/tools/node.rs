@@ -16,10 +16,10 @@ pub const TOOLS: &[Tool] = &[
         install("install|i|in|ci|clean-install|add").then(lifecycle),
         install("uninstall|remove|rm|un|r|update|up|upgrade|link|dedupe|prune|rebuild"),
         install("audit fix"),
-        deploy("publish", PUBLISHES, "npm pub"),
-        teardown("unpublish", WITHDRAWS, "npm unpublish shop@1.0.0"),
-        deploy("deprecate", WITHDRAWS, "npm deprecate shop old"),
-        deploy("dist-tag|owner|access add|rm|set|grant|revoke", "changes a published package", "npm dist-tag add shop@1.0.0 latest"),
+        deploy("publish|publis|publi|publ|pub|pu", PUBLISHES, "npm pub"),
+        teardown("unp*", WITHDRAWS, "npm unpublish shop@1.0.0"),
+        deploy("dep|depr*", WITHDRAWS, "npm deprecate shop old"),
+        deploy("dist-tag|dist-tags|owner|author|access add|rm|remove|set|grant|revoke", "changes a published package", "npm dist-tag add shop@1.0.0 latest"),
         hook("run|run-script|rum|urn", npm_run),
         hook("test|t|tst", |args, effects| named(args, "test", effects)),
         hook("start", |args, effects| named(args, "start", effects)),
@@ -52,7 +52,7 @@ pub const TOOLS: &[Tool] = &[
         network("view|info|outdated|audit"),
         other("init|create|config|cache|store|pm|set|version|pack|login|patch"),
         install("$").then(lifecycle),
-        wraps("").then(script_or_binary),
+        wraps("").then(without_run),
     ]).always(|args, effects| in_folder(args, FOLDER, effects))
       .values("-F -C -e --filter --dir --cwd --prefix --registry --tag --access --reporter --package --eval --print --workspace-concurrency"),
     tool("npx pnpx bunx", &[hook("", package_binary)]).options_first().values("-p -c -w --package --call --workspace --registry"),
@@ -120,18 +120,45 @@ fn selected(args: &Args, effects: &Effects) -> Vec<Manifest> {
     members(&nearest, &filters, effects)
 }
 
-/// The members that `filters` name. A filter that names none may be in a notation of its own, so it selects all.
+/// The members that `filters` select. A filter that names none may be in a notation of its own, so it selects all.
 fn members(roots: &[Manifest], filters: &[&Word], effects: &Effects) -> Vec<Manifest> {
-    let all = roots.iter().flat_map(|root| Manifest::members(&root.folder, effects.budget));
-    let is_named = |member: &Manifest, filter: &Word| {
-        let filter = filter.text.trim_start_matches("./").trim_end_matches('/');
-        wildcard::matches(filter, &member.name) || member.folder.ends_with(filter)
+    let all: Vec<Manifest> = roots.iter().flat_map(|root| Manifest::members(&root.folder, effects.budget)).collect();
+    let (excluding, including): (Vec<&str>, Vec<&str>) =
+        filters.iter().map(|it| &*it.text).partition(|it| it.starts_with('!'));
+    let chosen: Vec<Vec<bool>> =
+        including.iter().take_while(|_| effects.budget.remains()).map(|it| filtered(&all, it)).collect();
+    let takes_all = chosen.is_empty() || chosen.iter().any(|members| !members.contains(&true));
+    let is_chosen = |(at, member): &(usize, Manifest)| {
+        (takes_all || chosen.iter().any(|members| members[*at]))
+            && !excluding.iter().any(|it| is_named(member, &it[1..]))
     };
-    let mut all: Vec<Manifest> = all.collect();
-    if !filters.is_empty() && filters.iter().all(|filter| all.iter().any(|member| is_named(member, filter))) {
-        all.retain(|member| filters.iter().any(|filter| is_named(member, filter)));
+    all.into_iter().enumerate().filter(is_chosen).map(|(_, member)| member).collect()
+}
+
+/// A member goes by its name, with or without its scope, or by its folder.
+fn is_named(member: &Manifest, filter: &str) -> bool {
+    let filter = filter.trim_matches(['{', '}']).trim_start_matches("./").trim_end_matches('/');
+    let mut folders = filter.rsplit('/').zip(member.folder.iter().rev());
+    wildcard::matches(filter, &member.name)
+        || member.name.split_once('/').is_some_and(|(_, name)| wildcard::matches(filter, name))
+        || folders.all(|(pattern, name)| wildcard::matches(pattern, &name.to_string_lossy()))
+}
+
+/// For each of `all`, whether `filter` selects it. `a...` adds what `a` depends on, and `...a` what depends on it.
+fn filtered(all: &[Manifest], filter: &str) -> Vec<bool> {
+    let name = filter.trim_start_matches("...").trim_end_matches("...").trim_matches('^');
+    let mut chosen: Vec<bool> = all.iter().map(|member| is_named(member, name)).collect();
+    let mut pending: Vec<usize> = (0..all.len()).filter(|at| chosen[*at]).collect();
+    while let Some(member) = pending.pop().map(|at| &all[at]) {
+        for (at, other) in all.iter().enumerate() {
+            let follows = (filter.ends_with("...") && member.dependencies.contains(&other.name))
+                || (filter.starts_with("...") && other.dependencies.contains(&member.name));
+            if follows && !std::mem::replace(&mut chosen[at], true) {
+                pending.push(at);
+            }
+        }
     }
-    all
+    chosen
 }
 
 fn in_members(args: &Args, words: &[Word], filters: &[&Word], effects: &mut Effects) {
@@ -182,6 +209,14 @@ fn lifecycle(args: &Args, effects: &mut Effects) {
     }
 }
 
+/// To Bun, `test` and `build` are its own commands whatever scripts there are.
+fn without_run(args: &Args, effects: &mut Effects) {
+    match args.program == "bun" && matches!(args.text(0), "test" | "build") && !args.has("-F --filter") {
+        true => effects.is(Category::Build),
+        false => script_or_binary(args, effects),
+    }
+}
+
 /// pnpm, Yarn and Bun run a script of that name if there is one, and otherwise a package's program.
 fn script_or_binary(args: &Args, effects: &mut Effects) {
     let Some((name, arguments)) = args.words_from(0).split_first() else { return effects.is(Category::SafeRead) };
@@ -193,6 +228,7 @@ fn script_or_binary(args: &Args, effects: &mut Effects) {
         package_binary(args, effects);
     } else if !is_script && name.text.contains('.') {
         effects.is(Category::Unknown);
+        script_arguments(args, 0, effects);
     } else {
         tasks::run_or_judge(&manifests, name, arguments, effects);
     }
@@ -265,6 +301,7 @@ fn node(args: &Args, effects: &mut Effects) {
             effects.runs(Nested::words([&[package], args.words_from(1)].concat()));
         }
         Some(file) if file.text != "-" => {
+            script_arguments(args, 0, effects);
             inline::judge_input(Language::JavaScript, &effects.content(args.command, file), effects)
         }
         _ => inline::judge_input(Language::JavaScript, &args.command.input, effects),

@@ -6,26 +6,32 @@ use crate::classify::tasks;
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("apt apt-get aptitude dnf yum microdnf zypper apk brew port snap flatpak choco winget scoop pkg", &[
-        destructive("remove|purge|erase \\*", "removes every package from the system", "apt purge '*'"),
+        install("remove|rm|purge|erase|uninstall|autoremove|autopurge|del").then(removes),
         deploy("push", PUBLISHES, "choco push a.nupkg"),
         install("install|reinstall|add|in|upgrade|dist-upgrade|full-upgrade|update|remove|uninstall|purge|autoremove|del|erase|build-dep|tap|bundle"),
         read("list|show|info|policy|depends|deps|--prefix|leaves"),
         read("--prefix"),
         network("search|outdated|download"),
-    ]).values("-o -t -c"),
-    tool("apt-cache dpkg-query", &[read("")]),
+    ]).values("-o -t -c").dry_run("-s --simulate --assumeno"),
+    tool("apt-cache dpkg-query", &[
+        other("gencaches"),
+        read(""),
+    ]),
     tool("dpkg", &[
-        install("-i|-r|-P|--install|--remove|--purge"),
+        install("-r|-P|--remove|--purge").then(removes),
+        install("-i|--install"),
         read("-l|-L|-s|-S|--list|--listfiles|--status|--search|--print-architecture"),
     ]),
     tool("rpm", &[
-        read("-q|--query"),
-        install("-i|-U|-e|--install|--upgrade|--erase"),
+        read("-q|--query !--pipe"),
+        install("-e|--erase").then(removes),
+        install("-i|-U|--install|--upgrade"),
     ]),
     tool("pacman yay paru", &[
         read("-Q"),
         network("-S -s|-i"),
-        install("-S|-R|-U"),
+        install("-R").then(removes),
+        install("-S|-U"),
     ]),
     tool("nix-env", &[install("-i|-e|-u|--install|--uninstall")]),
     tool("nix", &[
@@ -46,6 +52,27 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("cpan cpanm", &[install("")]),
 ];
+
+/// Packages that the machine cannot do without.
+const VITAL: &[&str] =
+    &["libc6", "glibc", "systemd", "coreutils", "bash", "sudo", "apt", "dpkg", "python3", "openssh-server"];
+
+fn removes(args: &Args, effects: &mut Effects) {
+    let is_many = |name: &&Word| {
+        name.origin == Origin::Supplied || name.text.contains(['*', '?', '^', '[']) || name.text.starts_with('~')
+    };
+    if effects.dry_run {
+        return;
+    }
+    if let Some(name) = args.operands().find(is_many) {
+        effects.does(
+            Category::Destructive,
+            format!("removes every package that {} fits, and all that need them", name.text),
+        );
+    } else if let Some(name) = args.operands().find(|name| VITAL.contains(&&*name.text) && args.program != "brew") {
+        effects.does(Category::Destructive, format!("removes {}, which the system needs", name.text));
+    }
+}
 
 fn after_separator(args: &Args, effects: &mut Effects) {
     effects.runs(Nested::words(args.after_separator()));

@@ -98,6 +98,7 @@ fn python(args: &Args, effects: &mut Effects) {
             effects.runs(Nested::words(&words[at..]))
         }
         Some(file) if file.text != "-" => {
+            script_arguments(args, at, effects);
             inline::judge_input(Language::Python, &effects.content(args.command, file), effects)
         }
         _ => inline::judge_input(Language::Python, &args.command.input, effects),

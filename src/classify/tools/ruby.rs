@@ -16,6 +16,7 @@ pub const TOOLS: &[Tool] = &[
         install("install|uninstall|update"),
         deploy("push", PUBLISHES, "gem push a.gem"),
         teardown("yank", "withdraws a published package", "gem yank shop -v 1.0.0"),
+        deploy("owner -a|-r|--add|--remove", "changes a published package", "gem owner shop --remove dev"),
         build("build"),
         read("list|env|which"),
     ]),
@@ -29,10 +30,9 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("rails rake", &[
         read("-T|--tasks|-v"),
-        other("db:migrate:status|db:version|db:schema:dump|db:test:prepare|generate|g|destroy|d|new|server|s|console|c|routes"),
-        database(".. db:*", MIGRATES, "rails db:drop"),
+        other("generate|g|destroy|d|new|server|s|console|c|routes"),
         hook("runner|r", |args, effects| args.operands().take(1).for_each(|program| runner(program, effects))),
-        hook("", tasks::each_by_name),
+        hook("", rake_tasks),
     ]).values("-e -f --environment"),
     tool("rspec rubocop standardrb cucumber brakeman srb", &[build("")]),
     tool("cap mina kamal", &[
@@ -43,9 +43,6 @@ pub const TOOLS: &[Tool] = &[
         install("install|update"),
         deploy("trunk push", PUBLISHES, "pod trunk push"),
     ]),
-    tool("fastlane", &[
-        deploy(".. release|deploy|beta|deliver|pilot|supply", "ships the application to a store", "fastlane ios release"),
-    ]),
 ];
 
 fn ruby(args: &Args, effects: &mut Effects) {
@@ -53,6 +50,14 @@ fn ruby(args: &Args, effects: &mut Effects) {
         return effects.runs(Nested::words(args.words_from(0)));
     }
     one_liner(Language::Ruby, "-e", args, effects);
+}
+
+fn rake_tasks(args: &Args, effects: &mut Effects) {
+    tasks::each(args, effects, |name, effects| match name {
+        "db:migrate:status" | "db:version" | "db:schema:dump" | "db:test:prepare" => effects.is(Category::Unknown),
+        _ if name.starts_with("db:") => effects.does(Category::Database, MIGRATES),
+        _ => tasks::by_name(name, effects),
+    });
 }
 
 fn runner(program: &Word, effects: &mut Effects) {

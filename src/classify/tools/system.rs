@@ -10,9 +10,22 @@ pub const FLUSHES_FIREWALL: &str = "drops the firewall's rules";
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool("uname whoami id groups who w users last uptime arch nproc free vmstat iostat mpstat ps pgrep pidof pstree top htop
-          lsof lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod netstat printenv locale getconf getent which whereis where
-          logname tty lsb_release sw_vers ldd pvs vgs lvs nvidia-smi pbpaste", &[read("")]),
+    tool("uname whoami id groups who w users last uptime nproc free vmstat iostat mpstat ps pstree top htop
+          lsblk findmnt lscpu lsmem lsusb lspci lsmod netstat printenv locale getconf getent which whereis where
+          logname tty lsb_release sw_vers ldd pvs vgs lvs pbpaste", &[read("")]),
+    tool("lsof", &[
+        other("-D"),
+        read(""),
+    ]).attached("-i -s -c -u").values("-p"),
+    tool("blkid", &[
+        other("-g|-w|--garbage-collect"),
+        read(""),
+    ]),
+    tool("nvidia-smi", &[
+        read("$ -q|-L|--query|--list-gpus|--query-gpu|--query-compute-apps !-f|--filename"),
+        read("topo|dmon|pmon !-f"),
+        hook("", |args, effects| effects.is(if args.command.words.len() == 1 { Category::SafeRead } else { Category::Unknown })),
+    ]).single_dash().values("-i -d"),
     tool("date gdate", &[
         other("-s|--set"),
         read("+*"),
@@ -21,29 +34,31 @@ pub const TOOLS: &[Tool] = &[
         other(""),
     ]).values("-d -r -f -v --date").attached("-I"),
     tool("hostname mount ifconfig", &[
-        read("$ !-a"),
+        read("$ !-a|--all|-F|--file|-b|--boot|-A"),
         other(""),
     ]),
     tool("ss", &[
-        other("-K|--kill"),
+        other("-K|--kill|-D|--diag"),
         read(""),
     ]),
     tool("dmesg", &[
-        destructive("-c|-C|--clear", "erases the kernel's log", "dmesg -C"),
+        destructive("-c|-C|--clear|--read-clear", "erases the kernel's log", "dmesg -C"),
+        other("-n|-D|-E|--console-level|--console-off|--console-on"),
         read(""),
     ]),
     tool("journalctl", &[
         destructive("--vacuum-time|--vacuum-size|--vacuum-files", "deletes system logs", "journalctl --vacuum-time=1d"),
-        other("--rotate|--flush"),
+        other("--rotate|--flush|--sync|--setup-keys|--update-catalog|--relinquish-var|--smart-relinquish-var|--cursor-file"),
         read(""),
     ]),
     tool("sysctl", &[
-        other("-w|-p|--write|--system"),
+        other("-w|-p|-f|--write|--load|--system"),
         other(".. *=*"),
         read(""),
     ]),
     tool("ip", &[
         destructive("* flush", "drops the machine's network settings", "ip addr flush dev eth0"),
+        other("-b|-batch"),
         other("netns exec").wrapping_after(1),
         read("* $"),
         read("* show|list|ls|get"),
@@ -67,17 +82,6 @@ pub const TOOLS: &[Tool] = &[
     tool("init telinit", &[
         destructive("0|1|6", STOPS_MACHINE, "init 0"),
     ]),
-    tool("kill", &[
-        read("-l|-0"),
-        other("").then(kill),
-    ]),
-    tool("killall5", &[
-        destructive("", "kills every process", "killall5"),
-    ]),
-    tool("pkill killall", &[
-        destructive("-u|-U|--user $", "kills every process of a user", "pkill -u dev"),
-        other(""),
-    ]).values("-u -U --user"),
     tool("crontab", &[
         read("-l"),
         destructive("-r", "deletes the user's whole crontab", "crontab -r"),
@@ -99,7 +103,7 @@ pub const TOOLS: &[Tool] = &[
         destructive("", REPARTITIONS, "sfdisk /dev/sdb"),
     ]),
     tool("sgdisk", &[
-        read("-p|--print !-Z|-z|-o|-d|-n|--zap-all"),
+        read("-p|--print !-Z|-z|-o|-d|-n|-N|-t|-c|-g|-G|-e|-l|-R|--zap|--zap-all|--clear|--delete|--new"),
         destructive("", REPARTITIONS, "sgdisk -Z /dev/sdb"),
     ]),
     tool("parted", &[
@@ -136,15 +140,10 @@ pub const TOOLS: &[Tool] = &[
     tool("btrfs", &[
         destructive("sub* del*", DELETES_VOLUME, "btrfs subvolume delete /data"),
     ]),
-    tool("tmutil", &[
-        destructive("delete*", "deletes backups", "tmutil deletelocalsnapshots /"),
-    ]),
-    tool("restic borg", &[
-        destructive("forget|prune|delete", "deletes backups", "restic forget --keep-last 1"),
-    ]).values("-r --repo").dry_run("-n"),
     tool("iptables ip6tables", &[
         destructive("-F|-X|--flush", FLUSHES_FIREWALL, "iptables -F"),
-        read("-L|-S|--list"),
+        destructive(".. DROP -P|--policy", "makes the firewall drop all traffic", "iptables -P INPUT DROP"),
+        read("-L|-S|--list !-Z|--zero"),
     ]),
     tool("nft", &[
         destructive("flush|delete", FLUSHES_FIREWALL, "nft flush ruleset"),
@@ -159,9 +158,21 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("ssh-keygen", &[
         other("-l|-y|-F|-R"),
-        other("").then(|args, effects| args.values("-f").for_each(|key| effects.writes(key))),
+        other("").then(|args, effects| args.values("-f").for_each(|key| effects.overwrites(key))),
     ])
         .values("-f -t -b -C -N -F -R"),
+    tool("pass gopass", &[
+        destructive("rm|remove", "deletes a stored password", "pass rm -r work"),
+    ]),
+    tool("keytool", &[
+        destructive("-delete", "deletes a key from its store", "keytool -delete -alias release"),
+    ]).single_dash(),
+    tool("passwd", &[
+        destructive("-d|-l|--delete|--lock", "removes or locks an account's password", "passwd -d root"),
+    ]),
+    tool("certbot", &[
+        destructive("revoke", "revokes a certificate", "certbot revoke --cert-name shop.example"),
+    ]),
     tool("ssh-add code open xdg-open", &[other("")]),
 ];
 
@@ -170,12 +181,5 @@ fn shutdown(args: &Args, effects: &mut Effects) {
     match args.text(0).eq_ignore_ascii_case("/a") {
         true => effects.is(Category::Unknown),
         false => effects.does(Category::Destructive, STOPS_MACHINE),
-    }
-}
-
-/// The process id -1 stands for every process.
-fn kill(args: &Args, effects: &mut Effects) {
-    if args.command.words.iter().skip(2).any(|word| word.text == "-1") || args.operands().any(|word| word.text == "1") {
-        effects.does(Category::Destructive, "kills every process, or the one that all depend on");
     }
 }

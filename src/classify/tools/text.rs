@@ -7,21 +7,30 @@ use crate::classify::inline::{self, Language};
 pub const TOOLS: &[Tool] = &[
     tool("cat", &[read("").then(cat)]),
     tool("head tail", &[read("").then(shows_or_filters)]).values("-n -c -s --lines --bytes --pid"),
-    tool("nl bat batcat less more most", &[read("").then(shows_or_filters)])
-        .values("-l -r -w -b -o --language --line-range --style --theme --pager").runs("--pager").writes("-o"),
+    tool("nl bat batcat less more most", &[
+        other("cache --build|--clear"),
+        other(".. +*!*"),
+        read("").then(shows_or_filters),
+    ])
+        .values("-l -r -w -b -o --language --line-range --style --theme --pager -O --log-file").attached("-s").runs("--pager").writes("-o -O --log-file"),
     tool("tac rev wc od hexdump hd strings cmp comm paste join fold fmt expand unexpand column pr numfmt tsort look cksum sum
           md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum base32 basenc zcat bzcat xzcat zstdcat
-          zless diff diff3 colordiff delta difft nm objdump readelf size otool cloc tokei scc glow",
+          zless diff diff3 colordiff difft nm objdump readelf size otool tokei glow",
          &[read("").then(reads_operands)]),
+    tool("cloc scc delta", &[read("").then(reads_operands)])
+        .values("-o --out --output --report-file --pager").writes("-o --out --output --report-file").runs("--pager"),
     tool("cut", &[read("").then(reads_operands)]).values("-d -f -c -b"),
-    tool("tr seq expr bc dc factor yes sleep cal ncal tput clear colrm envsubst uuidgen", &[read("")]).no_options(),
+    tool("tr seq expr bc factor yes sleep cal ncal tput clear colrm envsubst uuidgen", &[read("")]).no_options(),
     tool("base64 iconv shuf sdiff", &[read("").then(reads_operands)])
         .values("-o -w -f -t -n --output --wrap").writes("-o --output"),
     tool("sort gsort", &[read("").then(filters)]).abbreviates()
         .values("-o -k -t -S -T --output --key --field-separator --compress-program").writes("-o --output").runs("--compress-program"),
     tool("uniq", &[read("").then(input_then_output)]).values("-f -s -w"),
     tool("xxd", &[read("").then(input_then_output)]).single_dash().values("-c -g -l -s -o -n -cols -len -seek"),
-    tool("grep egrep fgrep ggrep zgrep bzgrep xzgrep pcregrep ugrep", &[read("").then(search)]).reads("-f --file")
+    tool("grep egrep fgrep ggrep zgrep bzgrep xzgrep pcregrep ugrep", &[
+        other("--filter|--save-config|--view|--pager").then(search),
+        read("").then(search),
+    ]).reads("-f --file")
         .values("-e -f -m -A -B -C -d -D --regexp --file --max-count --include --exclude --exclude-dir --context --after-context --before-context"),
     tool("rg", &[
         read("--files"),
@@ -37,7 +46,10 @@ pub const TOOLS: &[Tool] = &[
     tool("yq tomlq xq", &[read("").then(yq)]).values("-o -p -I -s --output-format --input-format --indent --split-exp").writes("-s --split-exp"),
     tool("sd", &[read("").then(sd)]).values("-f -n --flags"),
     tool("perl", &[hook("", perl)]).options_first().values("-e -E -I").attached("-i -M -m -F -x -C -d"),
-    tool("man info whatis apropos tldr", &[read("")]).values("-P --pager").runs("-P --pager"),
+    tool("man info whatis apropos tldr", &[
+        other("-H|--html|-C|--config-file|-o|--output|-u|--update|-c|--catman"),
+        read(""),
+    ]).values("-P --pager").runs("-P --pager"),
     tool("openssl", &[other("")]).single_dash().values("-in -out -keyout").reads("-in").writes("-out -keyout"),
 ];
 
@@ -147,6 +159,9 @@ pub fn one_liner(language: Language, options: &'static str, args: &Args, effects
     let is_inline = args.has(options);
     if !is_inline && matches!(args.text(0), "" | "-") {
         inline::judge_input(language, &args.command.input, effects);
+    }
+    if !is_inline {
+        script_arguments(args, 0, effects);
     }
     let files = args.operands().skip(usize::from(!is_inline));
     if args.has("-i") {

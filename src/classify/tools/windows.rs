@@ -93,11 +93,6 @@ pub const TOOLS: &[Tool] = &[
         other(".. call|set|create"),
         read(".. get|list"),
     ]).slashes(),
-    tool("taskkill", &[
-        destructive("-im=\\*|-im=lsass.exe|-im=csrss.exe|-im=svchost.exe|-im=winlogon.exe", "kills every process, or one that all depend on", "taskkill /im lsass.exe"),
-        other(""),
-    ])
-        .slashes().values("-im -pid -fi"),
     tool("logoff", &[
         destructive("", STOPS_MACHINE, "logoff"),
     ]).slashes(),

@@ -27,14 +27,14 @@ pub const TOOLS: &[Tool] = &[
     tool("timeout gtimeout", &[wraps("").wrapping_after(1)]).options_first().values("-s -k --signal --kill-after"),
     tool("nice ionice", &[wraps("")]).options_first().values("-n -c -p --adjustment --class --classdata"),
     tool("nohup setsid unbuffer chronic busybox toybox eatmydata fakeroot catchsegv noglob nocorrect winpty torsocks
-          proxychains proxychains4 ifne caffeinate", &[wraps("")]).options_first().values("-t -w"),
+          proxychains proxychains4 ifne caffeinate nocache linux32 linux64 prlimit", &[wraps("")]).options_first().values("-t -w"),
     tool("exec", &[wraps("")]).options_first().values("-a"),
     tool("stdbuf", &[wraps("")]).options_first().values("-i -o -e --input --output --error"),
     tool("taskset chrt", &[
         other("-p"),
         wraps("").wrapping_after(1),
     ]).options_first(),
-    tool("gosu su-exec", &[wraps("").wrapping_after(1)]).options_first(),
+    tool("gosu su-exec setarch faketime", &[wraps("").wrapping_after(1)]).options_first(),
     tool("chroot", &[other("").wrapping_after(1).then(chroot)]).options_first(),
     tool("flock", &[
         other("-c|--command").wrapping_after(1),
@@ -52,7 +52,7 @@ pub const TOOLS: &[Tool] = &[
         .values("-f -e -p -c --env --env-file --project --config --command").runs("--command"),
     tool("aws-vault chamber direnv", &[other("exec").wrapping_after(1)]),
     tool("nix-shell", &[other("")]).values("--run --command -p").runs("--run --command"),
-    tool("script", &[other("")]).values("-c --command").runs("-c --command"),
+    tool("script", &[other("").wrapping_after(1)]).values("-c -T -O -I -B --command").runs("-c --command"),
     tool("watch", &[
         wraps("-x|--exec"),
         hook("", runs_line),
@@ -66,7 +66,8 @@ pub const TOOLS: &[Tool] = &[
     tool("parallel", &[other("").then(parallel)]).options_first()
         .values("-j -n -N -L -a -P -S -I -d --jobs --colsep --joblog --results --timeout --halt --delay"),
     tool("tmux", &[
-        read("ls|list-*|capture-pane|has-session|has"),
+        destructive("kill-server !-L|-S", "ends every tmux session, whoever started it", "tmux kill-server"),
+        read("ls|list-*|capture-pane|has-session|has $"),
         other("new|new-session|new-window|neww|split-window|splitw|run-shell|run").wrapping_after(0).then(runs_line),
         other("send-keys|send").then(send_keys),
     ]).values("-L -S -f -s -t -n -c -x -y -e -F"),

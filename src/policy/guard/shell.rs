@@ -13,6 +13,14 @@ use crate::workspace::git;
 
 /// Programs that search the working directory when they are given no file.
 const SEARCHERS: &[&str] = &["rg", "ag", "ack", "rgrep", "ugrep"];
+/// Programs that print nothing of a file but its size.
+const MEASURERS: &[&str] = &["wc", "cloc", "tokei", "scc", "size"];
+/// Endings of source files, in which no credential store keeps its secrets.
+#[rustfmt::skip]
+const SOURCE_ENDINGS: &[&str] = &[
+    ".md", ".rs", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".py", ".go", ".java", ".kt", ".rb", ".php", ".c", ".h", ".cpp", ".cs",
+    ".swift", ".css", ".html", ".vue", ".svelte", ".sql", ".lock", "package.json", "tsconfig.json", "Cargo.toml", "go.mod", "Makefile",
+];
 /// git's subcommands that print names and history, and no file's content unless a patch is asked for.
 const GIT_LISTINGS: &[&str] =
     &["status", "log", "branch", "tag", "ls-files", "ls-tree", "rev-parse", "shortlog", "describe", "remote"];
@@ -30,31 +38,38 @@ pub fn breach(call: &Call, site: &Site, secrets: &Secrets) -> Option<Breach> {
         return Some(not_a_read(text));
     }
     let does_more = |finding: &&Finding| {
-        !finding.all_categories().only_reads()
+        !(finding.all_categories().only_reads() || finding.only_fetches)
             || finding.opaque.is_some()
             || finding.touches.iter().any(|touch| touch.access.changes())
     };
     if let Some(finding) = analysis.findings.iter().find(does_more) {
         return Some(not_a_read(text.get(finding.command.span.clone()).unwrap_or(text)));
     }
-    let mut search = Search { secrets, clean: Vec::new() };
+    let mut search = Search { secrets, project: &site.places.project, listed: Vec::new() };
     let reader = analysis.findings.iter().find(|finding| search.may_show_secret(finding))?;
+    let is_computed = reader.touches.iter().any(|touch| touch.word.is_computed() && !touch.is_secret);
+    let what = if is_computed { "reads a path that is computed, which could be a secret" } else { "may show a secret" };
     Some(Breach::Secret(format!(
-        "`{}` may show a secret. Name the files to read, or use the grep tool, which leaves secrets out.",
+        "`{}` {what}. Name the files to read, or use the grep tool, which leaves secrets out.",
         shorten(&reader.text())
     )))
 }
 
 struct Search<'a> {
     secrets: &'a Secrets<'a>,
-    /// Folders already found to hold no secret.
-    clean: Vec<PathBuf>,
+    project: &'a Path,
+    /// The folders that were searched already, each with the secrets in it.
+    listed: Vec<(PathBuf, Option<Vec<PathBuf>>)>,
 }
 
 impl Search<'_> {
     fn may_show_secret(&mut self, finding: &Finding) -> bool {
         let words: Vec<&str> = finding.command.words.iter().map(|word| word.text.as_str()).collect();
-        let mut spots = finding.touches.iter().flat_map(|touch| &touch.spots);
+        // A list of names in a file would be shown in the errors.
+        let only_measures =
+            MEASURERS.contains(&&*program_name(&finding.command)) && !words.iter().any(|it| it.starts_with("--"));
+        let shown = finding.touches.iter().filter(|touch| !(only_measures && touch.word.is_computed()));
+        let mut spots = shown.flat_map(|touch| &touch.spots);
         if finding.touches.iter().any(|touch| touch.is_secret) || spots.any(|spot| self.reaches_secret(spot)) {
             return true;
         }
@@ -64,7 +79,7 @@ impl Search<'_> {
             return true;
         }
         let Some((_, arguments)) = words.split_first() else { return false };
-        let mut folders = finding.command.folders.iter();
+        let mut folders = finding.folders.iter();
         match &*program_name(&finding.command) {
             "printenv" | "[environment]::getenvironmentvariables" => true,
             "get-childitem" | "get-item" | "get-content" => arguments.iter().any(|word| lists_variables(word)),
@@ -91,12 +106,19 @@ impl Search<'_> {
         if !is_tree {
             return spot.path().is_some_and(|file| self.secrets.holds(file));
         }
-        if self.clean.iter().any(|folder| spot.base.starts_with(folder)) {
-            return false;
+        let is_anywhere = spot.base.parent().is_none();
+        if is_anywhere
+            && !spot.wild.last().is_some_and(|name| SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending)))
+        {
+            return true;
         }
-        let is_clean = spot.base.parent().is_some() && self.secrets.under(&spot.base).is_some_and(|it| it.is_empty());
-        self.clean.extend(is_clean.then(|| spot.base.clone()));
-        !is_clean
+        let folder = if is_anywhere { self.project } else { &spot.base };
+        let at = self.listed.iter().position(|(listed, _)| listed == folder).unwrap_or_else(|| {
+            self.listed.push((folder.to_owned(), self.secrets.under(folder)));
+            self.listed.len() - 1
+        });
+        let spot = spot.real();
+        self.listed[at].1.as_ref().is_none_or(|found| found.iter().any(|secret| spot.contains(secret)))
     }
 
     fn matches_secret(&self, spot: &Spot) -> bool {
@@ -108,6 +130,11 @@ impl Search<'_> {
     }
 
     fn git_shows_secret(&self, arguments: &[&str], folder: &Path) -> bool {
+        // `folder` has taken these into account.
+        let mut arguments = arguments;
+        while let ["-C", _, rest @ ..] | ["--no-pager" | "-P", rest @ ..] = arguments {
+            arguments = rest;
+        }
         let asks_for_content = |word: &&str| {
             ["--patch", "--unified", "--verbose", "--word-diff", "--cc"].iter().any(|flag| word.starts_with(flag))
                 || (!word.starts_with("--") && word.starts_with('-') && word.contains(['p', 'u', 'U', 'v', 'L', 'c']))
@@ -119,11 +146,11 @@ impl Search<'_> {
         }
         let names_one =
             |word: &&str| word.rsplit(':').next().is_some_and(|path| self.secrets.names(&folder.join(path)));
-        let looks_elsewhere =
-            |word: &&str| ["-C", "--git-dir", "--work-tree"].iter().any(|flag| word.starts_with(flag));
+        let looks_elsewhere = |word: &&str| word.starts_with("--git-dir") || word.starts_with("--work-tree");
         if arguments.iter().any(names_one) || arguments.iter().any(looks_elsewhere) {
             return true;
         }
+        let folder = &crate::files::real_path(folder);
         let tree = git::work_tree(folder).unwrap_or(folder);
         let sees_untracked = arguments.iter().any(|word| word.starts_with("--no-ind") || word.starts_with("--untr"));
         self.secrets

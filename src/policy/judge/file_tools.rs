@@ -1,19 +1,19 @@
 //! Calls of Pi's file tools, and of tools that Belay does not know.
 
-use std::path::Path;
-
 use super::{Judge, PROTECTED_ADVICE};
-use crate::classify::{Category, Identity};
+use crate::classify::{Access, Category, Identity};
 use crate::files::{PathSet, Spot};
 use crate::policy::call::NamedFile;
+use crate::policy::memory::Seen;
 use crate::policy::rule::Rule;
 use crate::policy::{Action, Decision};
 
 /// Words in an unknown tool's name which say that it changes the file that it is given.
-const CHANGING_WORDS: &[&str] = &["write", "edit", "patch", "replace", "create", "append", "delete", "remove", "move"];
+const WRITING_WORDS: &[&str] = &["write", "edit", "patch", "replace", "create", "append"];
+const DELETING_WORDS: &[&str] = &["delete", "remove", "move"];
 
 impl Judge<'_> {
-    pub(super) fn file_call(&mut self, is_known: &dyn Fn(&Path) -> bool) {
+    pub(super) fn file_call(&mut self) {
         let (book, tool) = (self.book, self.call.tool.as_str());
         let only_reads = matches!(tool, "read" | "grep" | "find" | "ls");
         self.ruling.categories.add(if only_reads { Category::SafeRead } else { Category::Unknown });
@@ -39,7 +39,9 @@ impl Judge<'_> {
         }
         let Some(NamedFile { spelled, real }) = file else { return };
         let shown = spelled.to_string_lossy().into_owned();
-        let identity = |verb: &str| Some(Identity { text: format!("{verb} {}", real.display()), is_exact: true });
+        let identity = |verb: &str| {
+            Some(Identity { text: format!("{verb} {}", real.display()), is_exact: true, as_spelled: None })
+        };
         let is_among = |set: &PathSet| set.contains(&spelled) || set.contains(&real);
 
         if matches!(tool, "read" | "grep") && is_among(&book.site.secrets) {
@@ -50,9 +52,7 @@ impl Judge<'_> {
             }
         }
         let writes = matches!(tool, "edit" | "write");
-        let may_change =
-            writes || (!only_reads && CHANGING_WORDS.iter().any(|word| tool.to_lowercase().contains(word)));
-        if may_change && !is_allowed_by_path && is_among(&book.protected) {
+        if access_of(tool).is_some_and(Access::changes) && !is_allowed_by_path && is_among(&book.protected) {
             let what = format!("`{tool}` changes {shown}, which steers Belay, runs later or grants access.");
             self.decide(&book.change_protected, |_, blank| Decision {
                 what,
@@ -62,9 +62,19 @@ impl Judge<'_> {
             });
         }
         if writes {
-            if real.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && !is_known(&real) {
-                let what = format!("`{tool}` would change {shown}, which has not been read in this session.");
-                let advice = "Read the file first, in a call of its own, and then try again.";
+            let seen = if self.memory.is_kept { self.memory.seen(&real) } else { Seen::Whole };
+            let needed = if tool == "write" { Seen::Whole } else { Seen::Part };
+            if seen < needed && real.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+                let (what, advice) = match seen {
+                    Seen::Nothing => (
+                        format!("`{tool}` would change {shown}, which has not been read in this session."),
+                        "Read the file first, in a call of its own, and then try again.",
+                    ),
+                    _ => (
+                        format!("`write` would replace all of {shown}, of which only a part has been read."),
+                        "Use the edit tool, or read the rest of the file first.",
+                    ),
+                };
                 self.decide(&book.edit_unread, |_, blank| Decision {
                     what,
                     advice,
@@ -83,6 +93,7 @@ impl Judge<'_> {
             _ => rule.fits_path(&file.spelled) || rule.fits_path(&file.real),
         };
         if rule.names_a_command()
+            || !rule.fits_access(access_of(&self.call.tool).unwrap_or(Access::Mention))
             || !(rule.paths.is_none() || file.is_some_and(fits_path))
             || !self.fits_project(rule, &self.book.site.places.cwd)
         {
@@ -95,5 +106,15 @@ impl Judge<'_> {
                 false
             }),
         }
+    }
+}
+
+/// What `tool` does to the file that it is given, if its name tells.
+fn access_of(tool: &str) -> Option<Access> {
+    let has = |words: &[&str]| words.iter().any(|word| tool.to_lowercase().contains(word));
+    match tool {
+        "read" | "grep" => Some(Access::Read),
+        _ if has(WRITING_WORDS) => Some(Access::Write),
+        _ => has(DELETING_WORDS).then_some(Access::Delete),
     }
 }

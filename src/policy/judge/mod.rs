@@ -1,10 +1,12 @@
 //! Applying a rulebook to one call.
 
 mod file_tools;
+mod redirection;
 mod shell_tools;
 
 use std::path::Path;
 
+use super::memory::Memory;
 use super::rule::Rule;
 use super::rulebook::Rulebook;
 use super::settings::Ground;
@@ -15,10 +17,10 @@ use crate::classify::{Category, Identity};
 const ASK_ADVICE: &str = "Use a safer way, or tell the user what you need and why. Do not work around this.";
 const PROTECTED_ADVICE: &str = "Tell the user what to change there.";
 
-/// Judges `call`. `is_known` says whether the model has seen a file.
-pub fn judge(book: &Rulebook, call: &Call, is_known: &dyn Fn(&Path) -> bool, budget: &Budget) -> Ruling {
+/// Judges `call`.
+pub fn judge(book: &Rulebook, call: &Call, memory: &Memory, budget: &Budget) -> Ruling {
     let rules = book.rules.iter().filter(|rule| rule.enabled && rule.fits_tool(&call.tool));
-    let mut judge = Judge { book, call, budget, rules: rules.collect(), ruling: Ruling::default() };
+    let mut judge = Judge { book, call, memory, budget, rules: rules.collect(), ruling: Ruling::default() };
     if call.is_too_long {
         budget.exceed(Limit::Size);
     }
@@ -29,7 +31,7 @@ pub fn judge(book: &Rulebook, call: &Call, is_known: &dyn Fn(&Path) -> bool, bud
     }
     match call.dialect() {
         Some(dialect) => judge.shell_call(dialect),
-        None => judge.file_call(is_known),
+        None => judge.file_call(),
     }
     let mut ruling = judge.ruling;
     if ruling.categories.only_reads() {
@@ -46,6 +48,7 @@ pub fn judge(book: &Rulebook, call: &Call, is_known: &dyn Fn(&Path) -> bool, bud
 struct Judge<'a> {
     book: &'a Rulebook,
     call: &'a Call,
+    memory: &'a Memory,
     budget: &'a Budget,
     /// The enabled rules for this tool.
     rules: Vec<&'a Rule>,
@@ -76,8 +79,11 @@ impl Judge<'_> {
         let text = self.call.command.as_ref().or(self.call.path.as_ref()).map_or("", String::as_str);
         let is_exact = self.call.command.is_none();
         // Every decision carries a copy, so a long text is asked about each time.
-        (text.len() <= 8192 && !self.call.is_too_long)
-            .then(|| Identity { text: format!("{} {text}", self.call.tool).trim_end().to_owned(), is_exact })
+        (text.len() <= 8192 && !self.call.is_too_long).then(|| Identity {
+            text: format!("{} {text}", self.call.tool).trim_end().to_owned(),
+            is_exact,
+            as_spelled: None,
+        })
     }
 
     fn fits_project(&self, rule: &Rule, folder: &Path) -> bool {

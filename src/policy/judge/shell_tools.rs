@@ -10,37 +10,41 @@ use crate::policy::{Action, Decision};
 use crate::shell::{Dialect, Span};
 
 const OPAQUE_ADVICE: &str = "Write the command out plainly, or put the code in a script file and run that.";
-const REDIRECT_ADVICE: &str = "Use the write or edit tool. Output may go to /dev/null or to a file under /tmp.";
-const WINDOWS_REDIRECT_ADVICE: &str =
-    "Use the write or edit tool. Output may go to $null or to a file under $env:TEMP.";
 /// Past this many, further commands are still counted, but no longer put into words.
 const MAX_DECISIONS: usize = 256;
 
 /// A rule for this call, with the part of the whole text that its pattern matches.
 type Candidate<'a> = (&'a Rule, Option<Span>);
 
-/// One command, with those before it.
+/// One command, with those around it.
 #[derive(Clone, Copy)]
-struct Subject<'f> {
-    so_far: &'f [Finding],
-    finding: &'f Finding,
+pub(super) struct Subject<'f> {
+    /// Every command of the call.
+    pub all: &'f [Finding],
+    pub so_far: &'f [Finding],
+    pub finding: &'f Finding,
 }
 
 impl<'a> Judge<'a> {
     pub(super) fn shell_call(&mut self, dialect: Dialect) {
         let call = self.call;
         let text = call.command.as_deref().unwrap_or_default();
-        let analysis = match call.command {
+        let mut analysis = match call.command {
             Some(_) => classify::analyse(text, dialect, &self.book.site, self.budget),
             None => Analysis { findings: Vec::new(), unreadable: vec![(0..0, "has no command in it")] },
         };
+        for touch in analysis.findings.iter_mut().flat_map(|finding| &mut finding.touches) {
+            if touch.is_irreplaceable && touch.real.iter().all(|spot| self.memory.made(&spot.base)) {
+                touch.loss = None;
+            }
+        }
         let candidates = self.candidates(text);
         let limit = self.budget.exceeded();
         let mut allowing: Vec<Option<&Rule>> = Vec::with_capacity(analysis.findings.len());
         for (index, finding) in analysis.findings.iter().enumerate() {
             let inherited = finding.command.script_owner.and_then(|owner| allowing[owner]);
             allowing.push(self.command(
-                Subject { so_far: &analysis.findings[..=index], finding },
+                Subject { all: &analysis.findings, so_far: &analysis.findings[..=index], finding },
                 &candidates,
                 inherited,
             ));
@@ -154,7 +158,7 @@ impl<'a> Judge<'a> {
 
         let (mut allowing, mut allowing_paths) = (inherited, Vec::new());
         for (rule, matched) in candidates {
-            if !self.fits_command(rule, matched.as_ref(), finding) {
+            if !self.fits_command(rule, matched.as_ref(), subject) {
                 continue;
             }
             match rule.ground.action {
@@ -164,6 +168,7 @@ impl<'a> Judge<'a> {
                     && !finding
                         .touches
                         .iter()
+                        .filter(|touch| rule.fits_access(touch.access))
                         .flat_map(|touch| &touch.spots)
                         .any(|spot| rule.fits_path(&spot.spelled())) => {}
                 _ if rule.is_about_commands() || rule.paths.is_some() => {
@@ -194,8 +199,9 @@ impl<'a> Judge<'a> {
         }
         for touch in &finding.touches {
             // Every spot must fit, so that a link cannot carry an allowance elsewhere.
-            let is_allowed =
-                allowing_paths.iter().any(|rule| touch.spots.iter().all(|spot| rule.fits_path(&spot.spelled())));
+            let is_allowed = allowing_paths.iter().any(|rule| {
+                rule.fits_access(touch.access) && touch.spots.iter().all(|spot| rule.fits_path(&spot.spelled()))
+            });
             self.touch(subject, touch, is_allowed, allowing.is_some());
         }
         if self.call.explain {
@@ -221,11 +227,11 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether `rule` fits, its paths aside. `matched` is where its pattern matches the whole text.
-    fn fits_command(&mut self, rule: &Rule, matched: Option<&Span>, finding: &Finding) -> bool {
-        let command = &finding.command;
+    fn fits_command(&mut self, rule: &Rule, matched: Option<&Span>, subject: Subject) -> bool {
+        let (finding, command) = (subject.finding, &subject.finding.command);
         let places = &self.book.site.places;
         let mut folders = command.folders.iter().map(|folder| folder.path().unwrap_or(&places.cwd));
-        if !rule.fits_program(finding) || !folders.any(|folder| self.fits_project(rule, folder)) {
+        if !rule.fits_last(subject.so_far, &self.book.site) || !folders.any(|folder| self.fits_project(rule, folder)) {
             return false;
         }
         let covers = matched.is_some_and(|span| span.start <= command.span.start && command.span.end <= span.end);
@@ -273,22 +279,18 @@ impl<'a> Judge<'a> {
                 ..blank
             });
         }
-        if touch.access == Access::Redirect
+        if touch.access.redirects()
             && is_local
             && !touch.is_temp
             && command.script_owner.is_none()
             && !is_command_allowed
         {
-            self.about(subject, &book.redirect, Some(touch), |text, blank| Decision {
-                what: format!("`{text}` writes {} through the shell.", touch.word.text),
-                advice: if command.dialect == Dialect::Bash { REDIRECT_ADVICE } else { WINDOWS_REDIRECT_ADVICE },
-                ..blank
-            });
+            self.redirection(subject, touch);
         }
     }
 
     /// Records what `ground` says about a command, or about one of its files. `describe` gets the command's text.
-    fn about(
+    pub(super) fn about(
         &mut self,
         subject: Subject,
         ground: &Ground,
@@ -312,11 +314,12 @@ impl<'a> Judge<'a> {
             let is_as_typed = finding.command.parent.is_none()
                 && (finding.command.words.first().is_none_or(|name| {
                     name.text.starts_with(['[', '.']) && finding.command.dialect == Dialect::PowerShell
-                }) || touch.is_some_and(|touch| touch.access == Access::Redirect));
+                }) || touch.is_some_and(|touch| touch.access.redirects()));
             let text = shorten(&if is_as_typed { typed() } else { finding.text() });
             // A question that stands for the ones left out cannot have been answered before.
-            let identity =
-                (!is_full && ground.action == Action::Ask).then(|| classify::identity(subject.so_far, touch)).flatten();
+            let identity = (!is_full && ground.action == Action::Ask)
+                .then(|| classify::identity(subject.so_far, touch, &judge.book.site))
+                .flatten();
             let identity: Option<Identity> =
                 identity.and_then(|identity| if identity.is_exact { Some(identity) } else { judge.exact_identity() });
             describe(&text, Decision { command: Some(subject.so_far.len() - 1), span: Some(span), identity, ..blank })

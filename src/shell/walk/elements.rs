@@ -109,6 +109,7 @@ impl<'a> Walk<'a> {
                     redirections.extend(files.map(|file| Redirection {
                         file: windows::path(&file, false, self.start),
                         writes: *kind != RedirectKind::Read,
+                        appends: *kind == RedirectKind::Append,
                         only_empties: *kind == RedirectKind::Write,
                     }));
                 }

@@ -1,12 +1,14 @@
 //! Following a script as its shell would, on a stack of tasks.
 
 mod assignments;
+mod conditions;
 mod elements;
 mod expressions;
 mod repeats;
 mod stages;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 use repeats::{Function, Round};
@@ -48,6 +50,9 @@ pub fn walk(text: &str, dialect: Dialect, start: Start, budget: &Budget, visitor
         host: None,
         placeholder: None,
         forked: false,
+        upstream: 0..0,
+        relies_from: 0,
+        missing: None,
     };
     walk.enter_script(context);
     walk.run();
@@ -67,6 +72,9 @@ struct Context<'a> {
     placeholder: Option<Rc<(String, Word)>>,
     /// Whether a pipe or a substitution has forked the shell since the function that holds this piece was called.
     forked: bool,
+    upstream: Range<usize>,
+    relies_from: usize,
+    missing: Option<Rc<str>>,
 }
 
 impl Context<'_> {
@@ -112,6 +120,9 @@ struct Progress<'a> {
     /// The states that skip to the next `&&`, and to the next `||`.
     succeeded: Option<State>,
     failed: Option<State>,
+    /// The first command of the present pipeline, and of the present run of `&&` if that began in this block.
+    pipeline: usize,
+    chain: Option<usize>,
 }
 
 struct Walk<'a> {
@@ -220,6 +231,16 @@ impl<'a> Walk<'a> {
         }
         self.state.cannot_fail = false;
         let mut inner = context.clone();
+        match stage.link {
+            Link::Pipe => inner.upstream = progress.pipeline..self.commands,
+            _ => progress.pipeline = self.commands,
+        }
+        let follows_or = stages[..index].last().is_some_and(|previous| previous.link == Link::Or);
+        if stage.link == Link::Or || follows_or || (stage.link == Link::Then && index > 0) {
+            progress.chain = Some(self.commands);
+        }
+        inner.relies_from = progress.chain.unwrap_or(inner.relies_from);
+        inner.missing = conditions::missing_file(context.script, &stages[..=index]).map(Rc::from).or(inner.missing);
         progress.next += 1;
         self.tasks.push(Task::Block(context, progress));
         if stage.link == Link::Pipe {

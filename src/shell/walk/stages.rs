@@ -64,7 +64,8 @@ impl<'a> Walk<'a> {
                     if !writes {
                         context.input = Stream::File(Rc::new(file.clone()));
                     }
-                    redirections.push(Redirection { file, writes, only_empties });
+                    let appends = redirect.kind == RedirectKind::Append;
+                    redirections.push(Redirection { file, writes, appends, only_empties });
                 }
             }
         }
@@ -114,6 +115,9 @@ impl<'a> Walk<'a> {
             parent: context.parent,
             script_owner: context.script_owner,
             is_piped: context.forked,
+            upstream: context.upstream.clone(),
+            relies_from: context.relies_from,
+            missing: context.missing.clone(),
             is_function: false,
             forks_itself: false,
         }

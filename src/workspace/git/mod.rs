@@ -1,13 +1,18 @@
 //! What git knows of a project, read from its files without starting git.
 
+mod config;
+mod history;
 mod index;
 mod packs;
 mod refs;
 mod reftable;
+mod status;
 mod witness;
 
 use std::path::{Path, PathBuf};
 
+pub use config::Config;
+pub use history::History;
 pub use index::Index;
 pub use packs::Packs;
 pub use refs::{current_branch, has_ref};
