@@ -14,15 +14,19 @@ pub const TOOLS: &[Tool] = &[
     ])
         .values("-l -r -w -b -o --language --line-range --style --theme --pager -O --log-file").attached("-s").runs("--pager").writes("-o -O --log-file"),
     tool("tac rev wc od hexdump hd strings cmp comm paste join fold fmt expand unexpand column pr numfmt tsort look cksum sum
-          md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum base32 basenc zcat bzcat xzcat zstdcat
-          zless diff diff3 colordiff difft nm objdump readelf size otool tokei glow",
+          md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum base32 basenc zcat bzcat xzcat
+          zless diff colordiff difft nm objdump readelf size otool tokei glow",
          &[read("").then(reads_operands)]),
     tool("cloc scc delta", &[read("").then(reads_operands)])
         .values("-o --out --output --report-file --pager").writes("-o --out --output --report-file").runs("--pager"),
+    tool("zstdcat", &[
+        other("-o|--rm"),
+        read("").then(reads_operands),
+    ]),
     tool("cut", &[read("").then(reads_operands)]).values("-d -f -c -b"),
     tool("tr seq expr bc factor yes sleep cal ncal tput clear colrm envsubst uuidgen", &[read("")]).no_options(),
-    tool("base64 iconv shuf sdiff", &[read("").then(reads_operands)])
-        .values("-o -w -f -t -n --output --wrap").writes("-o --output"),
+    tool("base64 iconv shuf sdiff diff3", &[read("").then(reads_operands)])
+        .values("-o -w -f -t -n --output --wrap --diff-program").writes("-o --output").runs("--diff-program"),
     tool("sort gsort", &[read("").then(filters)]).abbreviates()
         .values("-o -k -t -S -T --output --key --field-separator --compress-program").writes("-o --output").runs("--compress-program"),
     tool("uniq", &[read("").then(input_then_output)]).values("-f -s -w"),
