@@ -19,12 +19,6 @@ impl Policy {
     pub fn checkpoints_folder(&self) -> PathBuf {
         self.setup.agent_dir.join(CHECKPOINTS)
     }
-
-    /// Forgets that the model has seen `files`, since they were restored behind its back.
-    pub fn forget_files(&self, files: &[PathBuf]) {
-        let files: std::collections::HashSet<_> = files.iter().collect();
-        super::lock(&self.session).known_files.retain(|file| !files.contains(file));
-    }
 }
 
 impl Snapshot {

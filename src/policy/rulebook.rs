@@ -71,6 +71,7 @@ impl Rulebook {
                     .map(|it| glob_under(&setup.agent_dir, it))
                     .into(),
             )?,
+            deletable: Profile::all().iter().flat_map(Profile::deletable).collect(),
             regenerable: regenerable
                 .chain(settings.texts("filePolicy.regenerable").into_iter().map(Regenerable::output))
                 .collect(),

@@ -5,6 +5,6 @@ use super::prelude::*;
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("belay pi-belay belay.js", &[
-        teardown("undo|redo", "puts the project's files back to an earlier state"),
+        destructive("undo|redo", "puts the project's files back to an earlier state", "belay undo --yes"),
     ]).values("--cwd"),
 ];

@@ -8,20 +8,44 @@ const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    tool(": true false test [ cd pushd popd dirs exit return break continue shift wait read mapfile readarray getopts let
-          set unset export declare typeset local readonly type jobs times ulimit umask unalias caller", &[read("")]).no_options(),
+    tool(": true false test [ cd pushd popd dirs exit return break continue shift wait read getopts let
+          set unset export declare typeset local readonly type times ulimit umask unalias caller", &[read("")]).no_options(),
+    tool("mapfile readarray", &[read("")]).values("-C -c -d -n -O -s -u").runs("-C"),
+    tool("jobs", &[
+        wraps("-x"),
+        read(""),
+    ]).options_first(),
     tool("echo", &[read("").then(echo)]).no_options(),
     tool("printf", &[read("").then(printf)]).options_first().values("-v"),
     tool("pwd", &[read("").then(pwd)]),
     tool("mktemp", &[other("").then(mktemp)]).values("-p --suffix"),
-    tool("history", &[destructive("-c", "erases the shell's history"), read("")]),
-    tool("shopt", &[hook("expand_aliases -s", |_, effects| effects.is_opaque("lets aliases rename commands")), read("")]),
-    tool("hash", &[other("-p"), read("")]),
-    tool("alias", &[read("$"), other("")]),
+    tool("history", &[
+        destructive("-c", "erases the shell's history", "history -c"),
+        other("-w|-a|-d"),
+        read(""),
+    ]),
+    tool("shopt", &[
+        hook("expand_aliases -s", |_, effects| effects.is_opaque("lets aliases rename commands")),
+        read(""),
+    ]),
+    tool("hash", &[
+        other("-p"),
+        read(""),
+    ]),
+    tool("alias", &[
+        read("$"),
+        other(""),
+    ]),
     tool("eval", &[hook("", eval)]).no_options(),
-    tool("trap", &[read("-l|-p"), hook("", trap)]).options_first(),
+    tool("trap", &[
+        read("-l|-p"),
+        hook("", trap),
+    ]).options_first(),
     tool("source .", &[hook("", source)]).no_options(),
-    tool("command", &[read("-v|-V"), hook("", builtin)]).options_first(),
+    tool("command", &[
+        read("-v|-V"),
+        hook("", builtin),
+    ]).options_first(),
     tool("builtin", &[hook("", builtin)]).options_first(),
     tool("sh bash zsh dash ksh ash mksh fish csh tcsh", &[hook("", shell)])
         .options_first().values("-o -O --rcfile --init-file"),
@@ -125,7 +149,10 @@ fn shell(args: &Args, effects: &mut Effects) {
             let assignments = rest.first().map(|name| ("0".to_owned(), name.clone())).into_iter().collect();
             effects.runs(Nested { arguments: Some(arguments), assignments, ..Nested::script(code.clone()) });
         }
-        Some((file, _)) if !args.has("-s") && file.text != "-" => script_file(args, file, effects),
+        Some((file, _)) if !args.has("-s") && file.text != "-" => {
+            script_arguments(args, options.len(), effects);
+            script_file(args, file, effects);
+        }
         _ => effects.runs_input(&args.command.input, Nested::script),
     }
 }

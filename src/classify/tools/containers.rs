@@ -19,59 +19,96 @@ const RUN_VALUES: &str = "-e -v -p -w -u -l -h -m -H -c -f --env --env-file --vo
 
 #[rustfmt::skip]
 const COMPOSE: &[Row] = &[
-    destructive("down|rm -v|--volumes", DELETES_VOLUMES),
+    destructive("down|rm -v|--volumes", DELETES_VOLUMES, "docker-compose down -v"),
+    hook("run -v", again_as_run),
     wraps("exec|run").wrapping_after(1).then(in_container),
-    deploy("push|publish", PUSHES_IMAGE), build("build"), network("pull"), read("ps|ls|logs|config|images|top|port"),
+    deploy("build --push", PUSHES_IMAGE, "docker compose build --push"),
+    deploy("push|publish", PUSHES_IMAGE, "docker-compose push"),
+    build("build"),
+    network("pull"),
+    read("ps|ls|logs|config|images|top|port !-o|--output"),
 ];
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("docker podman nerdctl buildah", &[
         hook("compose", compose),
-        hook("run|exec", again_as_run), hook("container run|exec", again_as_run),
-        destructive("volume rm|remove|prune", DELETES_VOLUMES),
-        destructive("system prune|reset", "deletes stopped containers and whatever else is unused"),
-        destructive("container prune", DELETES_CONTAINERS),
-        hook("rm", remove), hook("container rm|remove", remove),
-        deploy("push", PUSHES_IMAGE), deploy("image|manifest push", PUSHES_IMAGE), deploy(".. build|bake --push", PUSHES_IMAGE),
-        deploy(".. build --output=*type=registry*|--output=*push=true*|-o=*type=registry*|-o=*push=true*", PUSHES_IMAGE),
-        deploy("stack deploy|up", CHANGES_CLUSTER), deploy("service create|update|scale|rollback", CHANGES_CLUSTER),
-        teardown("stack|service rm|remove|down", DELETES_FROM_CLUSTER), teardown("swarm leave", DELETES_FROM_CLUSTER),
-        build("build|bud"), build("buildx|image build|bake"), network("pull|login|search"),
-        read("ps|images|logs|inspect|info|top|stats|port|history|diff"), read("* ls|list|ps|inspect|logs|df|info|show"),
+        hook("run|exec", again_as_run),
+        hook("container run|exec", again_as_run),
+        destructive("volume rm|remove|prune", DELETES_VOLUMES, "docker volume rm data"),
+        destructive("machine rm|reset", "deletes a machine with the data in it", "podman machine reset"),
+        destructive("system prune|reset", "deletes stopped containers and whatever else is unused", "docker system prune"),
+        destructive("container prune", DELETES_CONTAINERS, "docker container prune"),
+        hook("rm", remove),
+        hook("container rm|remove", remove),
+        deploy("push", PUSHES_IMAGE, "docker push shop:1"),
+        deploy("image|manifest push", PUSHES_IMAGE, "docker image push shop:1"),
+        deploy(".. build|bake --push", PUSHES_IMAGE, "docker buildx bake --push"),
+        deploy(".. build --output=*type=registry*|--output=*push=true*|-o=*type=registry*|-o=*push=true*", PUSHES_IMAGE, "docker build -o type=registry ."),
+        deploy("stack deploy|up", CHANGES_CLUSTER, "docker stack deploy shop"),
+        deploy("service create|update|scale|rollback", CHANGES_CLUSTER, "docker service scale web=0"),
+        teardown("stack|service|secret|node rm|remove|down", DELETES_FROM_CLUSTER, "docker stack rm shop"),
+        teardown("swarm leave", DELETES_FROM_CLUSTER, "docker swarm leave"),
+        build("build|bud"),
+        build("buildx|image build|bake"),
+        network("pull|login|search"),
+        read("ps|images|logs|inspect|info|top|stats|port|history|diff"),
+        read("container|image|volume|network|system|context|buildx|builder|service|stack|node|manifest|plugin|secret|config|pod|machine ls|list|ps|inspect|logs|df|info|show"),
     ]).global_values("-H -c -l").values("-o --output --host --context --config --log-level --filter --format"),
     tool("docker-compose podman-compose", COMPOSE)
         .global_values("-f")
-        .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index"),
+        .values("-p -e -u -w --file --project-name --project-directory --profile --env-file --env --user --workdir --entrypoint --name --index \
+                 -l --volume --publish --label --cap-add --cap-drop --pull --host --context"),
     // Not a program: `docker run` and `docker exec` come here, since their short options differ from the rest of docker's.
     tool("docker-run", &[other("").wrapping_after(1).then(in_container)]).options_first().values(RUN_VALUES),
-    tool("skopeo crane oras ko", &[deploy("copy|cp|push|sync|publish|apply", PUSHES_IMAGE), teardown("delete", "deletes a published image"), network("")]),
+    tool("skopeo crane oras ko", &[
+        deploy("copy|cp|push|sync|publish|apply", PUSHES_IMAGE, "crane push a.tar shop:1"),
+        teardown("delete", "deletes a published image", "skopeo delete docker://shop:1"),
+        network(""),
+    ]),
     tool("kubectl oc k", &[
-        teardown("delete|drain", DELETES_FROM_CLUSTER),
-        teardown("replace --force", DELETES_FROM_CLUSTER),
-        network("rollout status|history"), network("apply view-last-applied"),
-        deploy("apply|create|replace|patch|edit|set|scale|autoscale|expose|rollout|label|annotate|taint|cordon|uncordon|run", CHANGES_CLUSTER),
+        teardown("delete|drain", DELETES_FROM_CLUSTER, "kubectl delete namespace shop"),
+        teardown("replace --force", DELETES_FROM_CLUSTER, "kubectl replace --force -f a.yml"),
+        network("rollout status|history"),
+        network("apply view-last-applied"),
+        deploy("apply|create|replace|patch|edit|set|scale|autoscale|expose|rollout|label|annotate|taint|cordon|uncordon|run", CHANGES_CLUSTER, "kubectl apply -f a.yml"),
         network("exec|rsh").wrapping_after(1).then(in_pod),
-        read("config view|current-context|get-*"), read("kustomize"), read("version --client"),
+        read("config view|current-context|get-*"),
+        read("kustomize !-o|--output|--enable-exec|--enable-alpha-plugins"),
+        read("version --client"),
         network("get|describe|logs|top|explain|diff|events|wait|auth|api-*|cluster-info|port-forward|cp"),
     ]).values("-n -f -l -o -c -k -s -p --namespace --context --kubeconfig --cluster --user --server --as --filename --selector \
                --output --container --token --request-timeout"),
     tool("helm", &[
-        teardown("uninstall|delete|del|un", DELETES_FROM_CLUSTER), deploy("install|upgrade|rollback", CHANGES_CLUSTER),
-        deploy("push", PUBLISHES), build("template|lint|package"), install("dep|dependency|plugin update|up|build|install"),
-        network("list|ls|status|get|history|search|show|repo|pull|diff"),
+        teardown("uninstall|delete|del|un", DELETES_FROM_CLUSTER, "helm uninstall web"),
+        deploy("install|upgrade|rollback", CHANGES_CLUSTER, "helm upgrade web ./chart"),
+        deploy("push", PUBLISHES, "helm push web.tgz oci://charts"),
+        build("template|lint|package"),
+        install("dep|dependency|plugin update|up|build|install"),
+        network("list|ls|status|get|hist|history|search|show|repo|pull|diff"),
     ]).values("-n -f --namespace --kube-context --kubeconfig --values --set --version"),
     tool("kustomize", &[build("build")]),
     tool("helmfile skaffold tilt kapp devspace", &[
-        teardown("destroy|delete|down|purge", DELETES_FROM_CLUSTER), deploy("apply|sync|deploy|run|up", CHANGES_CLUSTER), build("build|template|lint|render"),
+        teardown("destroy|delete|down|purge", DELETES_FROM_CLUSTER, "helmfile destroy"),
+        deploy("apply|sync|deploy|run|up", CHANGES_CLUSTER, "skaffold run"),
+        build("build|template|lint|render"),
     ]).values("-e -f -l -n -p"),
     tool("argocd flux istioctl", &[
-        teardown(".. delete|uninstall", DELETES_FROM_CLUSTER), deploy(".. sync|rollback|create|set|reconcile|bootstrap|install|suspend|resume", CHANGES_CLUSTER), network(""),
+        teardown(".. delete|uninstall", DELETES_FROM_CLUSTER, "argocd app delete shop"),
+        deploy(".. sync|rollback|create|set|reconcile|bootstrap|install|suspend|resume", CHANGES_CLUSTER, "flux reconcile source git shop"),
+        network(""),
     ]),
-    tool("eksctl kops", &[teardown("delete", DELETES_FROM_CLUSTER), deploy("create|upgrade|scale|update|rolling-update", CHANGES_CLUSTER), network("")]),
+    tool("eksctl kops", &[
+        teardown("delete", DELETES_FROM_CLUSTER, "eksctl delete cluster shop"),
+        deploy("create|upgrade|scale|update|rolling-update", CHANGES_CLUSTER, "kops rolling-update cluster"),
+        network(""),
+    ]),
+    tool("vboxmanage", &[
+        destructive("unregistervm|closemedium --delete|--delete-all", "deletes a machine or its disk", "VBoxManage unregistervm a --delete"),
+    ]),
     tool("kind minikube k3d k3s microk8s colima limactl multipass vagrant virsh lxc incus", &[
         hook("kubectl", |args, effects| hand_over(args, "kubectl", &["kubectl"], effects)),
-        destructive(".. delete|destroy|undefine|vol-delete|purge", "deletes a machine or a cluster with the data in it"),
+        destructive(".. delete|destroy|undefine|vol-delete|purge", "deletes a machine or a cluster with the data in it", "vagrant destroy"),
         other("ssh").then(|args, effects| args.values("-c").for_each(|line| effects.runs(Nested { host: Some(args.program.to_owned()), ..Nested::script(line.clone()) }))),
     ]).values("-c"),
 ];
@@ -116,7 +153,10 @@ fn in_container(args: &Args, effects: &mut Effects) {
     let words: Vec<Word> = args.value("--entrypoint").into_iter().chain(args.words_from(1)).cloned().collect();
     let host = format!("container {}{}", args.text(0), engine(args));
     // What starts with an option is for the image's own entry point.
-    if words.first().is_some_and(|name| !name.text.starts_with('-')) {
+    if words
+        .first()
+        .is_some_and(|name| !name.text.starts_with('-') || args.option_before(0).is_some_and(|it| it.is_long))
+    {
         effects.runs(Nested {
             host: Some(host),
             placeholder: mount_in_temp(args).map(Rc::new),

@@ -1,33 +1,51 @@
 //! Programs that list, make, move and delete files.
 
 use super::prelude::*;
+use crate::classify::Finding;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
     tool("ls dir vdir eza exa lsd", &[read("").then(lists)]),
     tool("stat du df dust duf pathchk namei lsattr getfacl locate mdfind", &[read("")]),
     tool("realpath readlink basename dirname", &[read("").then(renames)]),
-    tool("file", &[other("-C|--compile"), read("")]),
-    tool("tree", &[other("-R"), read("")]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
+    tool("file", &[
+        other("-C|--compile"),
+        read(""),
+    ]),
+    tool("tree", &[
+        other("-R"),
+        read(""),
+    ]).values("-o -L -I -P -H -T --filelimit").writes("-o"),
     tool("mkdir rmdir mkfifo sync", &[other("")]),
     tool("touch", &[other("").then(writes_operands)]).abbreviates().values("-d -t -r --date --reference"),
     tool("rm grm unlink", &[hook("", remove)]).abbreviates(),
     tool("rimraf del-cli del premove", &[hook("", remove_trees)]),
     tool("trash trash-put", &[other("").then(alters)]),
-    tool("trash-empty", &[destructive("", "empties the trash")]),
+    tool("trash-empty", &[
+        destructive("", "empties the trash", "trash-empty"),
+    ]),
     tool("shred gshred srm wipe", &[hook("", wipes)]).abbreviates().values("-n -s --iterations --size --random-source"),
     tool("truncate gtruncate", &[hook("", truncate)]).abbreviates().values("-s -r --size --reference"),
-    tool("fallocate", &[hook("-p|-z|-c|--punch-hole|--zero-range|--collapse-range", wipes), other("").then(writes_operands)])
+    tool("fallocate", &[
+        hook("-p|-z|-c|--punch-hole|--zero-range|--collapse-range", wipes),
+        other("").then(writes_operands),
+    ])
         .values("-l -o --length --offset"),
     tool("dd", &[other("").then(dd)]),
-    tool("cp gcp install", &[other("-d|--directory !-r|-R|-p"), other("").then(copy)])
+    tool("cp gcp install", &[
+        other("-d|--directory !-r|-R|-p"),
+        other("").then(copy),
+    ])
         .abbreviates().values("-t -S -m -o -g --target-directory --suffix --mode --owner --group"),
     tool("mv gmv ln", &[other("").then(copy)]).abbreviates().values("-t -S --target-directory --suffix"),
     tool("rename", &[other("").then(alters)]),
     tool("chmod chown chgrp chattr setfacl", &[other("").then(change_mode)]).abbreviates(),
     tool("tee sponge", &[read("").then(tee)]).abbreviates(),
     tool("split csplit", &[other("").then(reads_operands)]).values("-a -b -C -l -n -f"),
-    tool("patch", &[other("--dry-run"), other("").then(patch)])
+    tool("patch", &[
+        other("--dry-run"),
+        other("").then(patch),
+    ])
         .values("-p -i -o -d -r -B -F --input --output --directory").writes("-o --output"),
     tool("dos2unix unix2dos sudoedit vi vim nvim nano emacs ed ex", &[other("").then(edits)]).values("-c -u -S --cmd"),
 ];
@@ -118,6 +136,16 @@ fn copy(args: &Args, effects: &mut Effects) {
             () => {}
         }
     }
+    // `sed s/a/b/ .env > new && mv new .env` is an edit in place.
+    let is_edit = |earlier: &Finding| {
+        let uses = |file: &Word, changes: bool| {
+            earlier.touches.iter().any(|it| it.word == *file && it.access.changes() == changes)
+        };
+        uses(target, false) && sources.iter().all(|source| uses(source, true))
+    };
+    if sources.len() == 1 && effects.recent().any(is_edit) {
+        return effects.writes(target);
+    }
     let is_folder = folder.is_some() || sources.len() > 1;
     writes_into(args, &sources, target, is_folder, effects);
 }
@@ -126,15 +154,23 @@ fn copy(args: &Args, effects: &mut Effects) {
 pub fn writes_into(args: &Args, sources: &[&Word], target: &Word, is_folder: bool, effects: &mut Effects) {
     let is_existing_folder =
         || target.spots(&args.command.folders).iter().any(|spot| spot.path().is_some_and(|path| path.is_dir()));
+    // These keep a file that is there, or a copy of it. With no terminal, so does asking.
+    let keeps = match args.program {
+        "cp" | "gcp" | "mv" | "gmv" => args.has("-n -i -b --no-clobber --interactive --backup --update=none"),
+        "ln" => !args.has("-f --force"),
+        "rsync" | "install" => args.has("-b --backup --ignore-existing"),
+        _ => false,
+    };
+    let access = if keeps { Access::Write } else { Access::Overwrite };
     if !is_folder && !target.text.ends_with('/') && !is_existing_folder() {
-        return effects.writes(target);
+        return effects.touches(access, target);
     }
     for source in sources.iter().take_while(|_| effects.budget.remains()) {
         let start = source.text.trim_end_matches('/').rfind(['/', ':']).map_or(0, |slash| slash + 1);
         let mut file = target.clone();
         file.append(&Word::literal(if target.text.ends_with('/') { "" } else { "/" }));
         file.append(&if source.is_computed() { Word::computed(&source.text[start..]) } else { source.after(start) });
-        effects.writes(&file);
+        effects.touches(access, &file);
     }
 }
 
@@ -149,7 +185,11 @@ fn change_mode(args: &Args, effects: &mut Effects) {
 
 fn tee(args: &Args, effects: &mut Effects) {
     // `sponge` edits in place, as `sed -i` does.
-    let access = if args.program == "tee" { Access::Redirect } else { Access::Write };
+    let access = match args.program {
+        "tee" if args.has("-a --append") => Access::Append,
+        "tee" => Access::Redirect,
+        _ => Access::Write,
+    };
     args.operands().for_each(|file| effects.touches(access, file));
     effects.prints = args.command.input.clone();
 }

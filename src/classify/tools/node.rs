@@ -16,17 +16,19 @@ pub const TOOLS: &[Tool] = &[
         install("install|i|in|ci|clean-install|add").then(lifecycle),
         install("uninstall|remove|rm|un|r|update|up|upgrade|link|dedupe|prune|rebuild"),
         install("audit fix"),
-        deploy("publish", PUBLISHES),
-        teardown("unpublish", WITHDRAWS),
-        deploy("deprecate", WITHDRAWS),
-        deploy("dist-tag|owner|access add|rm|set|grant|revoke", "changes a published package"),
+        deploy("publish|publis|publi|publ|pub|pu", PUBLISHES, "npm pub"),
+        teardown("unp*", WITHDRAWS, "npm unpublish shop@1.0.0"),
+        deploy("dep|depr*", WITHDRAWS, "npm deprecate shop old"),
+        deploy("dist-tag|dist-tags|owner|author|access add|rm|remove|set|grant|revoke", "changes a published package", "npm dist-tag add shop@1.0.0 latest"),
         hook("run|run-script|rum|urn", npm_run),
         hook("test|t|tst", |args, effects| named(args, "test", effects)),
         hook("start", |args, effects| named(args, "start", effects)),
         hook("stop", |args, effects| named(args, "stop", effects)),
         hook("restart", |args, effects| named(args, "restart", effects)),
         wraps("exec|x").then(package_binary),
-        read("ls|list|ll|la|root|prefix|explain|why|query"), read("config|pkg get|list|ls"), read("-v $"),
+        read("ls|list|ll|la|root|prefix|explain|why|query"),
+        read("config|pkg get|list|ls"),
+        read("-v $"),
         network("view|v|info|show|search|outdated|audit|ping|whoami"),
         build("pack"),
     ]).always(|args, effects| in_folder(args, FOLDER, effects))
@@ -35,39 +37,65 @@ pub const TOOLS: &[Tool] = &[
         install("install|i|ci").then(lifecycle),
         install("add|a|remove|rm|uninstall|update|up|upgrade|link|dedupe|prune|rebuild"),
         install("global add|remove"),
-        deploy("publish", PUBLISHES), deploy("npm publish", PUBLISHES),
-        teardown("unpublish", WITHDRAWS),
+        deploy("publish", PUBLISHES, "pnpm publish"),
+        deploy("npm publish", PUBLISHES, "yarn npm publish"),
+        teardown("unpublish", WITHDRAWS, "pnpm unpublish shop"),
         wraps("exec|dlx|x").then(package_binary),
         wraps("workspace").wrapping_after(1).then(|args, effects| yarn_command(args, 1, &Vec::from_iter(args.operand(0)), effects)),
         wraps("workspaces foreach|run").then(|args, effects| yarn_command(args, 0, &[], effects)),
         hook("-e|--eval|--print $", |args, effects| evaluates(args, "-e --eval --print", effects)),
         wraps("run|run-script").then(script_or_binary),
-        read("ls|list|why|root|bin|licenses"), read("config get|list"), read("workspaces list|info"), read("-v $"),
+        read("ls|list|why|root|bin|licenses"),
+        read("config get|list"),
+        read("workspaces list|info"),
+        read("-v $"),
         network("view|info|outdated|audit"),
         other("init|create|config|cache|store|pm|set|version|pack|login|patch"),
         install("$").then(lifecycle),
-        wraps("").then(script_or_binary),
+        wraps("").then(without_run),
     ]).always(|args, effects| in_folder(args, FOLDER, effects))
       .values("-F -C -e --filter --dir --cwd --prefix --registry --tag --access --reporter --package --eval --print --workspace-concurrency"),
     tool("npx pnpx bunx", &[hook("", package_binary)]).options_first().values("-p -c -w --package --call --workspace --registry"),
     tool("npm-run-all run-s run-p", &[hook("", run_all)]),
-    tool("turbo lerna", &[deploy("publish", PUBLISHES), other("exec").wrapping_after(0), hook("run", each_in_members), hook("", each_in_members)])
+    tool("turbo lerna", &[
+        deploy("publish", PUBLISHES, "lerna publish"),
+        other("exec").wrapping_after(0),
+        hook("run", each_in_members),
+        hook("", each_in_members),
+    ])
         .values("-F --filter --scope --concurrency"),
-    tool("nx", &[hook("run", tasks::each_by_name), hook("", |args, effects| tasks::by_name(args.value("-t --target --targets").map_or(args.text(0), |target| &target.text), effects))])
+    tool("nx", &[
+        hook("run", tasks::each_by_name),
+        hook("", |args, effects| tasks::by_name(args.value("-t --target --targets").map_or(args.text(0), |target| &target.text), effects)),
+    ])
         .values("-t -p --target --targets --projects"),
-    tool("node nodejs tsx ts-node", &[read("-v $"), build("--test|--check|-c"), hook("", node)]).options_first()
+    tool("node nodejs tsx ts-node", &[
+        read("-v $"),
+        build("--test|--check|-c"),
+        hook("", node),
+    ]).options_first()
         .values("-e -r -C --eval --require --import --loader --env-file --run --input-type --conditions --project"),
     tool("deno", &[
         hook("eval", |args, effects| args.operands().take(1).for_each(|program| inline::judge(Language::JavaScript, program, effects))),
-        wraps("task").then(deno_task), build("test|check|lint|fmt|compile|bench|doc"), install("install|add|remove|cache"),
-        deploy("publish|deploy", PUBLISHES),
+        wraps("task").then(deno_task),
+        build("test|check|lint|fmt|compile|bench|doc"),
+        install("install|add|remove|cache"),
+        deploy("publish|deploy", PUBLISHES, "deno publish"),
     ]),
-    tool("tsc tsgo vue-tsc", &[read("-v $"), build("")]),
+    tool("tsc tsgo vue-tsc", &[
+        read("-v $"),
+        build(""),
+    ]),
     tool("svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap c8 nyc karma knip", &[build("")]),
     tool("eslint prettier biome oxlint stylelint markdownlint dprint", &[build("").then(fixes)]).values("-c --config --ext --ignore-path --max-warnings"),
-    tool("playwright cypress", &[install("install|install-deps"), build("test|run")]),
+    tool("playwright cypress", &[
+        install("install|install-deps"),
+        build("test|run"),
+    ]),
     tool("vite next nuxt nuxi astro remix ng nest parcel react-scripts vue-cli-service storybook docusaurus gatsby expo napi", &[
-        build("build|test|lint|check|export|generate|typecheck"), install("add|install"), deploy("deploy|publish", "deploys the application"),
+        build("build|test|lint|check|export|generate|typecheck"),
+        install("add|install"),
+        deploy("deploy|publish", "deploys the application", "ng deploy"),
     ]),
     tool("nodemon", &[other("")]).values("-x --exec").runs("-x --exec"),
     tool("shx", &[wraps("")]).options_first(),
@@ -92,18 +120,45 @@ fn selected(args: &Args, effects: &Effects) -> Vec<Manifest> {
     members(&nearest, &filters, effects)
 }
 
-/// The members that `filters` name. A filter that names none may be in a notation of its own, so it selects all.
+/// The members that `filters` select. A filter that names none may be in a notation of its own, so it selects all.
 fn members(roots: &[Manifest], filters: &[&Word], effects: &Effects) -> Vec<Manifest> {
-    let all = roots.iter().flat_map(|root| Manifest::members(&root.folder, effects.budget));
-    let is_named = |member: &Manifest, filter: &Word| {
-        let filter = filter.text.trim_start_matches("./").trim_end_matches('/');
-        wildcard::matches(filter, &member.name) || member.folder.ends_with(filter)
+    let all: Vec<Manifest> = roots.iter().flat_map(|root| Manifest::members(&root.folder, effects.budget)).collect();
+    let (excluding, including): (Vec<&str>, Vec<&str>) =
+        filters.iter().map(|it| &*it.text).partition(|it| it.starts_with('!'));
+    let chosen: Vec<Vec<bool>> =
+        including.iter().take_while(|_| effects.budget.remains()).map(|it| filtered(&all, it)).collect();
+    let takes_all = chosen.is_empty() || chosen.iter().any(|members| !members.contains(&true));
+    let is_chosen = |(at, member): &(usize, Manifest)| {
+        (takes_all || chosen.iter().any(|members| members[*at]))
+            && !excluding.iter().any(|it| is_named(member, &it[1..]))
     };
-    let mut all: Vec<Manifest> = all.collect();
-    if !filters.is_empty() && filters.iter().all(|filter| all.iter().any(|member| is_named(member, filter))) {
-        all.retain(|member| filters.iter().any(|filter| is_named(member, filter)));
+    all.into_iter().enumerate().filter(is_chosen).map(|(_, member)| member).collect()
+}
+
+/// A member goes by its name, with or without its scope, or by its folder.
+fn is_named(member: &Manifest, filter: &str) -> bool {
+    let filter = filter.trim_matches(['{', '}']).trim_start_matches("./").trim_end_matches('/');
+    let mut folders = filter.rsplit('/').zip(member.folder.iter().rev());
+    wildcard::matches(filter, &member.name)
+        || member.name.split_once('/').is_some_and(|(_, name)| wildcard::matches(filter, name))
+        || folders.all(|(pattern, name)| wildcard::matches(pattern, &name.to_string_lossy()))
+}
+
+/// For each of `all`, whether `filter` selects it. `a...` adds what `a` depends on, and `...a` what depends on it.
+fn filtered(all: &[Manifest], filter: &str) -> Vec<bool> {
+    let name = filter.trim_start_matches("...").trim_end_matches("...").trim_matches('^');
+    let mut chosen: Vec<bool> = all.iter().map(|member| is_named(member, name)).collect();
+    let mut pending: Vec<usize> = (0..all.len()).filter(|at| chosen[*at]).collect();
+    while let Some(member) = pending.pop().map(|at| &all[at]) {
+        for (at, other) in all.iter().enumerate() {
+            let follows = (filter.ends_with("...") && member.dependencies.contains(&other.name))
+                || (filter.starts_with("...") && other.dependencies.contains(&member.name));
+            if follows && !std::mem::replace(&mut chosen[at], true) {
+                pending.push(at);
+            }
+        }
     }
-    all
+    chosen
 }
 
 fn in_members(args: &Args, words: &[Word], filters: &[&Word], effects: &mut Effects) {
@@ -154,6 +209,14 @@ fn lifecycle(args: &Args, effects: &mut Effects) {
     }
 }
 
+/// To Bun, `test` and `build` are its own commands whatever scripts there are.
+fn without_run(args: &Args, effects: &mut Effects) {
+    match args.program == "bun" && matches!(args.text(0), "test" | "build") && !args.has("-F --filter") {
+        true => effects.is(Category::Build),
+        false => script_or_binary(args, effects),
+    }
+}
+
 /// pnpm, Yarn and Bun run a script of that name if there is one, and otherwise a package's program.
 fn script_or_binary(args: &Args, effects: &mut Effects) {
     let Some((name, arguments)) = args.words_from(0).split_first() else { return effects.is(Category::SafeRead) };
@@ -165,6 +228,7 @@ fn script_or_binary(args: &Args, effects: &mut Effects) {
         package_binary(args, effects);
     } else if !is_script && name.text.contains('.') {
         effects.is(Category::Unknown);
+        script_arguments(args, 0, effects);
     } else {
         tasks::run_or_judge(&manifests, name, arguments, effects);
     }
@@ -237,6 +301,7 @@ fn node(args: &Args, effects: &mut Effects) {
             effects.runs(Nested::words([&[package], args.words_from(1)].concat()));
         }
         Some(file) if file.text != "-" => {
+            script_arguments(args, 0, effects);
             inline::judge_input(Language::JavaScript, &effects.content(args.command, file), effects)
         }
         _ => inline::judge_input(Language::JavaScript, &args.command.input, effects),
