@@ -11,11 +11,12 @@ const project = scratch(EXAMPLE_FILES);
 const policy = loadPolicy({ cwd: project.cwd, home: project.home, tracksReads: true });
 /** All that the gate's check asks of a session whose policy is in order. */
 const session = { policy: () => policy };
+const holdsNothing = async () => false;
 process.env.HOME = project.home;
 const { checkCommand } = await import("cc-safety-net/api");
 
 const GUARDS = {
-	Belay: (command) => checkPolicy(session, { id: "", tool: "bash", input: { command } }),
+	Belay: (command) => checkPolicy(session, holdsNothing, { id: "", tool: "bash", input: { command } }),
 	"cc-safety-net": async (command) => checkCommand({ command, cwd: project.cwd }),
 };
 const stops = (result) => (result.action ?? result.kind) !== "allow";

@@ -16,10 +16,10 @@ import { verify } from "./verify/index.js";
 
 /** Sets up every feature. In each phase of a call, their hooks run in the order of the list at the end. */
 async function wire(session: Session, host: Hooks): Promise<Wiring> {
-	const policy = gate(session);
+	const { holds, aftermath, hooks: undo } = checkpoints(session);
+	const policy = gate(session, holds);
 	const { restrictions, hooks: guard } = modes(session);
 	await glove(session);
-	const { aftermath, hooks: undo } = checkpoints(session);
 	const ledger = verify(session, aftermath);
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);

@@ -13,6 +13,8 @@ export declare class Checkpoints {
   rebase(): Promise<void>
   /** Notes that a call has ended. Gives the number of its prompt. */
   finish(): Promise<number | null>
+  /** Saves the project as it is now. Gives whether the store then holds all that `call` would lose. */
+  holds(asked: Asked | undefined | null, call: Call): Promise<boolean>
   /** Notes a call that did not run. */
   refuse(asked: Asked | undefined | null, call: string, why: string): Promise<void>
   /** The number of the present prompt, which is given one if need be. */
@@ -207,6 +209,8 @@ export interface Call {
   commandPieces?: Array<Buffer>
   /** Whether `command` is only the start of one that is past the size limit. */
   isTooLong?: boolean
+  /** Whether a checkpoint holds all that it would lose. */
+  isHeld?: boolean
 }
 
 /** A confinement for one command. */
@@ -560,6 +564,8 @@ export interface Ruling {
   ifTrusted?: 'allow' | 'ask'
   /** Whether there is something to say about the policy's files. */
   hasNotices: boolean
+  /** Whether it loses files, and nothing else, so that a checkpoint may hold them. */
+  mayBeHeld: boolean
 }
 
 /** Saves a plan, and gives its path. */

@@ -207,7 +207,7 @@ test("in the terminal, /undo and /tree bring back what a script deleted, and /tr
 	await eventually(() => !project.exists("notes.md"));
 
 	const visit = async (search, action) => {
-		await pi.submit("/tree ");
+		await pi.submit("/tree");
 		await pi.sees(/Session Tree/);
 		pi.type(search);
 		await pi.sees(new RegExp(`search: ${search}`, "i"));

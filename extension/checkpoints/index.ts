@@ -1,4 +1,4 @@
-import type { Aftermath, Hooks } from "../host/hooks.js";
+import type { Aftermath, Holds, Hooks } from "../host/hooks.js";
 import { mayRun } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { textOf } from "../host/text.js";
@@ -11,7 +11,7 @@ const COMMANDS = {
 };
 
 /** Keeps what each call changes. Adds `/changes`, `/undo` and `/redo`, and has `/tree` and `/fork` bring the files along. */
-export function checkpoints(session: Session): { aftermath: Aftermath; hooks: Hooks } {
+export function checkpoints(session: Session): { holds: Holds; aftermath: Aftermath; hooks: Hooks } {
 	const { pi } = session;
 	const recording = new Recording(session);
 	pi.on("message_end", ({ message }) => {
@@ -40,6 +40,7 @@ export function checkpoints(session: Session): { aftermath: Aftermath; hooks: Ho
 		});
 	}
 	return {
+		holds: (call, ctx) => recording.holds(call, ctx),
 		aftermath: (ctx) => recording.takeAftermath(ctx),
 		hooks: {
 			decided: (call, outcome, ctx) => (mayRun(outcome) ? undefined : recording.refuse(call, outcome, ctx)),

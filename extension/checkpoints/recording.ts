@@ -1,7 +1,7 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Asked, Checkpoints } from "#native";
 import type { PromptLog, RestoreLog } from "../generated.js";
-import { describeCall } from "../host/call.js";
+import { describeCall, toNativeCall } from "../host/call.js";
 import type { Parent } from "../host/parent.js";
 import type { CallRecord, GatedCall, Outcome } from "../host/record.js";
 import type { Session } from "../host/session.js";
@@ -11,6 +11,8 @@ const MAX_PROMPT_CHARS = 2000;
 const MAX_CALL_CHARS = 500;
 const MAX_REFUSED_CHARS = 1 << 16;
 const MAX_TOLD = 40;
+const UNSAVED =
+	"Blocked by Belay. This call may run only if it can be undone, and its checkpoint could not be saved. Tell the user.";
 
 /** An entry's name in the store. Its id alone is short enough to recur in another conversation. */
 export const anchorOf = (entry: SessionEntry | undefined): string => (entry ? `${entry.id} ${entry.timestamp}` : "");
@@ -51,11 +53,21 @@ export class Recording {
 		const { reach } = call;
 		if (!reach || reach.isEmpty || !(await this.session.isOn("checkpoints", ctx))) return;
 		const [text, anchor] = [oneLine(describeCall(call), MAX_CALL_CHARS), anchorOf(ctx.sessionManager.getLeafEntry())];
-		await this.#using(ctx, async (store) => {
+		const isSaved = await this.#using(ctx, async (store) => {
 			const asked = await this.#takeAsked(ctx);
 			this.#begun.add(call);
 			await store.begin(asked, text, anchor, call.parentId !== undefined, reach);
+			return true;
 		});
+		if (call.answers.some((it) => it.needsCheckpoint) && !(isSaved && (await this.holds(call, ctx))))
+			throw new Error(UNSAVED);
+	}
+
+	async holds({ tool, input }: GatedCall, ctx: ExtensionContext): Promise<boolean> {
+		// Only the model's calls are recorded, and `/verify` has its commands judged too.
+		if (ctx.isIdle() || !(await this.session.isOn("checkpoints", ctx))) return false;
+		const call = toNativeCall(tool, input);
+		return (await this.#using(ctx, async (store) => store.holds(await this.#takeAsked(ctx), call))) === true;
 	}
 
 	async finish(call: CallRecord, ctx: ExtensionContext): Promise<undefined> {

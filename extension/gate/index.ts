@@ -1,5 +1,5 @@
 import { isShell } from "../host/call.js";
-import type { Hooks } from "../host/hooks.js";
+import type { Holds, Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { registerCommand } from "./command.js";
 import { askHost } from "./host-approval.js";
@@ -9,7 +9,7 @@ import { askAboutCall, askAboutTrust } from "./prompt.js";
 import { Reads } from "./reads.js";
 
 /** The policy's check, the prompts, and `/belay`. */
-export function gate(session: Session): Hooks {
+export function gate(session: Session, holds: Holds): Hooks {
 	const [reads, log] = [new Reads(session), new DecisionLog()];
 	session.pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
 	registerCommand(session, log);
@@ -24,7 +24,7 @@ export function gate(session: Session): Hooks {
 	return {
 		async check(call, ctx) {
 			if (call.tool === "edit" || call.tool === "write" || isShell(call.tool)) await reads.restore(ctx);
-			return checkPolicy(session, call, ctx);
+			return checkPolicy(session, holds, call, ctx);
 		},
 		appeal: (call, block, ctx) => inTurn(() => askAboutTrust(session, call, block, ctx)),
 		ask(call, asks, ctx) {

@@ -33,7 +33,7 @@ export async function askAboutCall(
 		...(asks.every((answer) => answer.trustWouldHelp) ? [TRUST] : []),
 	];
 	const covered = mayRemember ? [`A remembered yes covers: ${oneLine(keys.join("; "), 240)}`] : [];
-	const title = describe("Belay: allow this?", call, asks, covered, ctx);
+	const title = describe("Belay: allow this?", call, asks, [...undoNote(asks), ...covered], ctx);
 	const choice = await ctx.ui.select(title, choices, { signal: ctx.signal });
 	const reason = asks.flatMap(reasonsOf).join("\n");
 
@@ -70,6 +70,11 @@ export async function askAboutTrust(
 	const choice = await ctx.ui.select(title, [DISTRUST, TRUST], { signal: ctx.signal });
 	if (choice !== undefined) await policy.setTrusted(choice === TRUST);
 	return choice === TRUST;
+}
+
+function undoNote(asks: Answer[]): string[] {
+	if (asks.some(({ isUndoable }) => isUndoable === false)) return ["/undo could not take this back."];
+	return asks.every(({ isUndoable }) => isUndoable) ? ["/undo could bring back the files that this loses."] : [];
 }
 
 function describe(heading: string, call: GatedCall, answers: Answer[], notes: string[], ctx: ExtensionContext): string {

@@ -30,8 +30,13 @@ export function toNativeCall(tool: string, input: unknown): Call {
 }
 
 /** The policy's ruling. Most take less time than a hop to a worker would, and are made on the event loop. */
-export async function ruleOn(policy: Policy, { tool, input }: { tool: string; input: unknown }): Promise<Ruling> {
+export async function ruleOn(
+	policy: Policy,
+	{ tool, input }: { tool: string; input: unknown },
+	isHeld = false,
+): Promise<Ruling> {
 	const call = toNativeCall(tool, input);
+	if (isHeld) call.isHeld = true;
 	const isShort = (call.command?.length ?? 0) <= MAX_INLINE_BYTES;
 	return (isShort && policy.ruleQuickly(call)) || policy.rule(await inPieces(call));
 }

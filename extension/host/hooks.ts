@@ -37,6 +37,9 @@ export interface Hooks {
 /** Gives what the prompts since the last report have changed, as the checkpoints have it. */
 export type Aftermath = (ctx: ExtensionContext) => Promise<PromptLog[]>;
 
+/** Saves the project, and gives whether the checkpoints then hold all that `call` would lose. */
+export type Holds = (call: GatedCall, ctx: ExtensionContext) => Promise<boolean>;
+
 /** Whether the session may change the project. */
 export interface Restrictions {
 	/** Reads the settings that `current` depends on. */

@@ -18,6 +18,10 @@ export interface Answer {
 	objections?: Objection[];
 	/** Whether trusting the project would make this answer milder, and the user has not been asked about that yet. */
 	trustWouldHelp?: boolean;
+	/** Whether undo could bring back all that the call loses. Absent if it is not about a loss. */
+	isUndoable?: boolean;
+	/** Whether it would be stricter without a checkpoint. */
+	needsCheckpoint?: boolean;
 }
 
 /** What a person is told: what the call does and which rule asks, without the advice for the model. */

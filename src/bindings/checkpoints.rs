@@ -8,6 +8,7 @@ use napi_derive::napi;
 use serde_json::{Value, json, to_value};
 
 use super::on_worker;
+use super::policy_types::Call;
 use super::workspace::{Reach, Workspace};
 use crate::checkpoint::{self, Arrival, Limits, Recorder, Request, Store};
 use crate::policy::{Policy, Secrets};
@@ -88,6 +89,14 @@ impl Checkpoints {
     #[napi]
     pub async fn finish(&self) -> Result<Option<u32>> {
         self.record(None, |recorder, limits| recorder.finish(limits).map(|()| recorder.prompt())).await
+    }
+
+    /// Saves the project as it is now. Gives whether the store then holds all that `call` would lose.
+    #[napi]
+    pub async fn holds(&self, asked: Option<Asked>, call: Call) -> Result<bool> {
+        let (policy, call) = (self.policy.clone(), call.into());
+        self.record(asked, move |it, limits| policy.judge(&call).losses.map_or(Ok(false), |all| it.holds(&all, limits)))
+            .await
     }
 
     /// Notes a call that did not run.

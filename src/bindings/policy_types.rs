@@ -60,13 +60,23 @@ pub struct Call {
     pub command_pieces: Option<Vec<Buffer>>,
     /// Whether `command` is only the start of one that is past the size limit.
     pub is_too_long: Option<bool>,
+    /// Whether a checkpoint holds all that it would lose.
+    pub is_held: Option<bool>,
 }
 
 impl From<Call> for policy::Call {
-    fn from(Call { tool, command, path, glob, command_pieces, is_too_long }: Call) -> Self {
+    fn from(Call { tool, command, path, glob, command_pieces, is_too_long, is_held }: Call) -> Self {
         let joined = command_pieces.map(|pieces| pieces.iter().map(|piece| String::from_utf8_lossy(piece)).collect());
         let command = joined.or(command);
-        Self { tool, command, path, glob, is_too_long: is_too_long.unwrap_or(false), explain: false }
+        Self {
+            tool,
+            command,
+            path,
+            glob,
+            is_too_long: is_too_long.unwrap_or(false),
+            explain: false,
+            is_held: is_held.unwrap_or(false),
+        }
     }
 }
 
@@ -195,6 +205,8 @@ pub struct Ruling {
     pub if_trusted: Option<&'static str>,
     /// Whether there is something to say about the policy's files.
     pub has_notices: bool,
+    /// Whether it loses files, and nothing else, so that a checkpoint may hold them.
+    pub may_be_held: bool,
 }
 
 impl Ruling {
@@ -219,6 +231,7 @@ impl Ruling {
             objections: ruling.with_action(ruling.action()).map(objection).collect(),
             commands: ruling.commands.iter().map(command).collect(),
             if_trusted: ruling.if_trusted.map(Action::name),
+            may_be_held: ruling.losses.as_ref().is_some_and(|losses| !losses.is_empty()),
             has_notices: ruling.has_notices,
             verdict: ruling.into(),
         }

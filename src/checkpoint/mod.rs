@@ -8,6 +8,7 @@ mod diff;
 mod disk;
 mod git_state;
 mod history;
+mod holding;
 mod journal;
 mod lease;
 pub(crate) mod log;

@@ -208,7 +208,8 @@ fn moves_of_visit(history: &History, all: &HashSet<String>, from: &HashSet<Strin
 /// Where a path that stands at `now` gets to by `moves`, how many of them that takes, and why it gets no further.
 fn follow(now: Option<Version>, moves: &[Move], force: bool) -> (Option<Version>, usize, Option<Why>) {
     let last = moves.last().and_then(|it| it.to);
-    if force || now == last {
+    // A file that the agent made and removed again may have held an edit of the user's in between.
+    if force || (now == last && !moves.first().is_some_and(|first| first.starts_at(now))) {
         return (last, moves.len(), None);
     }
     let mut reached = now;

@@ -10,7 +10,8 @@ use super::journal::{self, Batch, Change, Record, Step};
 use super::lease::{Lease, copy_all};
 use super::store::{Limits, Locked, PROMPTS, Store};
 use super::version::{Name, Version};
-use crate::workspace::{self, Kind, Reach, Seen, Snapshot};
+use crate::policy::Loss;
+use crate::workspace::{self, Kind, Reach, Snapshot};
 
 /// The user's prompt that calls belong to.
 #[derive(Clone)]
@@ -161,16 +162,22 @@ impl Recorder {
         Ok(copied?)
     }
 
-    /// Whether the store holds all that is at `paths` now, as far as the open batch has seen.
-    pub fn holds(&self, paths: &[PathBuf]) -> bool {
-        let (Some(open), Ok(locked)) = (&self.open, self.store.lock()) else { return false };
-        paths.iter().all(|path| {
-            open.seen.all_under(path, |seen| match seen {
-                Seen::Absent => true,
-                Seen::Unknown => false,
-                Seen::Present(node) => locked.keeps(Version::of(&node)),
-            })
-        })
+    /// Saves the project as it is now. Gives whether the store then holds all of `losses`.
+    pub fn holds(&mut self, losses: &[Loss], limits: Limits) -> Result<bool> {
+        let store = self.store.clone();
+        let outside = losses.iter().filter_map(|loss| loss.spot.path()).filter(|path| !path.starts_with(store.root()));
+        let named: Vec<_> = outside.map(Path::to_owned).collect();
+        // An open batch has had its walk, and its listing must stay as it was.
+        let is_anywhere = !self.open.as_ref().is_some_and(|open| open.reach.is_anywhere);
+        let files = store.workspace.look(&Reach { is_anywhere, named: named.clone(), typed: Vec::new() });
+        let (mut locked, _) = self.enter(&store, limits)?;
+        if let Some(lease) = self.lease.as_mut().filter(|_| is_anywhere) {
+            lease.rebase(&files, &mut locked)?;
+        }
+        for (path, node) in named.iter().filter_map(|path| Some((path, files.get(path).known()??))) {
+            locked.objects.save(path, &node)?;
+        }
+        Ok(losses.iter().all(|loss| locked.holds(loss, &files)))
     }
 
     /// Notes a call that did not run.

@@ -21,6 +21,8 @@ pub struct Call {
     pub is_too_long: bool,
     /// Whether the ruling should list each command that was found.
     pub explain: bool,
+    /// Whether a checkpoint holds all of its ruling's `losses`.
+    pub is_held: bool,
 }
 
 /// The file that a call names.

@@ -44,7 +44,7 @@ pub use memory::Finished;
 pub use profile::Profile;
 pub(crate) use reach::only_reads;
 pub use rulebook::Rulebook;
-pub use ruling::{Decision, Judged, Ruling};
+pub use ruling::{Decision, Judged, Loss, Ruling};
 pub(crate) use secrets::Secrets;
 pub use settings::{Ground, Setting};
 pub use snapshot::Snapshot;

@@ -45,6 +45,7 @@ pub struct Rulebook {
     pub(super) protected: PathSet,
     pub(super) is_on: bool,
     categories: Vec<Ground>,
+    pub(super) recoverable: Ground,
     pub(super) opaque: Ground,
     pub(super) redirect: Ground,
     pub(super) edit_unread: Ground,
@@ -94,6 +95,10 @@ impl Rulebook {
                 .iter()
                 .map(|category| settings.ground(&format!("commandPolicy.{}", category.name())))
                 .collect(),
+            recoverable: settings.ground(match settings.get("commandPolicy.recoverable").is_null() {
+                true => "commandPolicy.destructive",
+                false => "commandPolicy.recoverable",
+            }),
             opaque: settings.ground("commandPolicy.opaque"),
             redirect: settings.ground("filePolicy.redirect"),
             edit_unread: settings.ground("filePolicy.editUnread"),

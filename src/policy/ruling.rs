@@ -3,6 +3,7 @@
 use super::settings::Ground;
 use super::{Action, Call};
 use crate::classify::{Categories, Category, Identity};
+use crate::files::Spot;
 use crate::shell::Span;
 
 /// How much of a command a message quotes.
@@ -49,6 +50,17 @@ pub struct Judged {
     pub ground: Option<Ground>,
 }
 
+/// Files whose content a call would lose.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// Where. A folder stands for all that is in it.
+    pub spot: Spot,
+    /// Whether git discards them, and with them what is only staged.
+    pub is_by_git: bool,
+    /// Whether another command of the call may put something there first.
+    pub may_appear: bool,
+}
+
 /// Everything that was decided about one call.
 #[derive(Clone, Debug, Default)]
 pub struct Ruling {
@@ -70,6 +82,8 @@ pub struct Ruling {
     pub if_trusted: Option<Action>,
     /// Whether there may be something to say about the policy's files.
     pub has_notices: bool,
+    /// What it would lose, if all of that is files which a checkpoint could hold.
+    pub losses: Option<Vec<Loss>>,
 }
 
 impl Ruling {

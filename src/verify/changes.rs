@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use siphasher::sip::SipHasher13;
+
 use super::ledger::Change;
-use crate::workspace::{Node, Reach, Snapshot, Workspace, see_now};
+use crate::workspace::{Kind, Node, Reach, Snapshot, Workspace, see_now};
 
 /// The changes that have been seen and not yet put down to anything.
 pub struct Changes {
@@ -62,12 +64,11 @@ impl Changes {
     }
 }
 
-/// Digests are stored, so each is made of what never changes: git's id of the content, or else the file's own stamp.
+/// Digests are stored, so the hash and the bytes that it is given must never change.
 fn digest(node: Option<Node>) -> Option<String> {
     let node = node.filter(Node::has_content)?;
-    let mark = if node.mode & 0o100 == 0 { "" } else { "x" };
-    Some(match node.id {
-        Some(id) => format!("{}{mark}", id.to_hex_with_len(16)),
-        None => format!("{:x}-{:x}", node.size, node.changed),
-    })
+    let Some(id) = node.id else { return Some(format!("{:x}-{:x}", node.size, node.changed)) };
+    let (id, is_executable) = (id.as_bytes(), node.kind == Kind::Link || node.mode & 0o100 != 0);
+    let bytes = [&(id.len() as u64).to_le_bytes(), id, &[u8::from(is_executable)]].concat();
+    Some(format!("{:x}", SipHasher13::new().hash(&bytes)))
 }

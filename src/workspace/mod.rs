@@ -98,6 +98,11 @@ impl Workspace {
         self.hash
     }
 
+    /// Whether tools make `path` again.
+    pub fn is_regenerable(&self, path: &Path) -> bool {
+        path.starts_with(self.root()) && self.setup.regenerable.iter().any(|it| it.fits(path))
+    }
+
     /// The files at the last look.
     pub fn latest(&self) -> Snapshot {
         self.state().latest.clone()

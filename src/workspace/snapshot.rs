@@ -130,18 +130,22 @@ impl Snapshot {
         self.folder(path.parent()?)?.entry(path.file_name()?)
     }
 
-    /// Whether `is_fine` holds of `path` and of all in it, what tools make again aside.
-    pub fn all_under(&self, path: &Path, is_fine: impl Fn(Seen) -> bool) -> bool {
-        let mut pending = vec![path.to_owned()];
+    /// Whether `is_fine` holds of `top` and of all that `matters` in it. It does not if a folder could not be listed.
+    pub fn all_under(
+        &self,
+        top: &Path,
+        matters: impl Fn(&Path) -> bool,
+        is_fine: impl Fn(&Path, Seen) -> bool,
+    ) -> bool {
+        let mut pending = vec![top.to_owned()];
         while let Some(path) = pending.pop() {
             let seen = self.get(&path);
-            if matches!(seen, Seen::Present(node) if node.kind == Kind::Folder) {
-                let Some(folder) = self.folder(&path) else { return false };
-                let is_derived = |entry: &&Entry| entry.class == Class::Derived && !entry.is_source;
-                pending.extend(folder.entries.iter().filter(|it| !is_derived(it)).map(|it| path.join(&*it.name)));
-            }
-            if !is_fine(seen) {
-                return false;
+            let is_folder = matches!(seen, Seen::Present(node) if node.kind == Kind::Folder);
+            // The project's top is listed, though no folder has it as an entry.
+            match self.folder(&path).filter(|_| is_folder || seen == Seen::Unknown) {
+                Some(it) => pending.extend(it.entries.iter().map(|it| path.join(&*it.name)).filter(|it| matters(it))),
+                None if is_folder || !is_fine(&path, seen) => return false,
+                None => {}
             }
         }
         true

@@ -88,7 +88,7 @@ fn curl(args: &Args, effects: &mut Effects) {
         effects.reads(&url.after("file://".len()));
     }
     files.extend(args.values("-T --upload-file").cloned());
-    let method = method(args, "-X --request", !(bodies.is_empty() && files.is_empty()) && !args.has("-G --get"));
+    let method = method(args, "-X --request", !(args.has("-G --get") || bodies.is_empty() && files.is_empty()));
     request(args, Request { method, urls: &remote_urls(args), texts: &headers(args) }, &bodies, &files, effects);
 }
 
@@ -128,7 +128,7 @@ fn httpie(args: &Args, effects: &mut Effects) {
     files.extend((args.command.input != Stream::Nothing).then(|| Word::literal("-")));
     let method = named.map_or_else(|| method(args, "-X", !bodies.is_empty() || !files.is_empty()), |at| args.text(at));
     let url =
-        Some(args.text(at)).filter(|url| !(url.starts_with(':') && !url.starts_with("://")) && is_remote(args, url));
+        Some(args.text(at)).filter(|url| (!url.starts_with(':') || url.starts_with("://")) && is_remote(args, url));
     let texts: Vec<&str> = headers.iter().map(|header| &*header.text).collect();
     request(args, Request { method, urls: url.as_slice(), texts: &texts }, &bodies, &files, effects);
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::Judge;
 use super::shell_tools::Subject;
 use crate::classify::{self, Access, Finding, Touch, program_name};
-use crate::policy::Decision;
 use crate::policy::memory::Seen;
 use crate::policy::settings::BUILT_IN;
+use crate::policy::{Decision, Loss};
 use crate::shell::{Dialect, Origin};
 
 const TYPED_ADVICE: &str = "Use the write or edit tool.";
@@ -28,6 +28,16 @@ impl Judge<'_> {
         } else if classify::writes_typed_text(subject.all, subject.so_far.len() - 1) && !is_elevated(subject) {
             (format!("writes {file} through the shell"), TYPED_ADVICE)
         } else if touch.loss.is_none() && self.replaces_unseen_work(touch) {
+            if let Some(losses) = &mut self.ruling.losses {
+                losses.extend(touch.real.iter().map(|it| Loss {
+                    spot: it.clone(),
+                    is_by_git: false,
+                    may_appear: false,
+                }));
+                if self.call.is_held {
+                    return;
+                }
+            }
             (format!("replaces {file}, which has not been read, and whose content git does not hold"), UNREAD_ADVICE)
         } else {
             return;

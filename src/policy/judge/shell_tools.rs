@@ -6,7 +6,7 @@ use crate::classify::{self, Access, Analysis, Category, Finding, Identity, Touch
 use crate::policy::rule::Rule;
 use crate::policy::ruling::{Judged, shorten};
 use crate::policy::settings::Ground;
-use crate::policy::{Action, Decision};
+use crate::policy::{Action, Decision, Loss, only_reads};
 use crate::shell::{Dialect, Span};
 
 const OPAQUE_ADVICE: &str = "Write the command out plainly, or put the code in a script file and run that.";
@@ -38,6 +38,7 @@ impl<'a> Judge<'a> {
                 touch.loss = None;
             }
         }
+        self.ruling.losses = losses_of(&analysis);
         let candidates = self.candidates(text);
         let limit = self.budget.exceeded();
         let mut allowing: Vec<Option<&Rule>> = Vec::with_capacity(analysis.findings.len());
@@ -70,6 +71,11 @@ impl<'a> Judge<'a> {
                 self.apply_to_call(rule, matched);
             }
         }
+    }
+
+    fn ground_of(&self, category: Category) -> &'a Ground {
+        let is_recoverable = category == Category::Destructive && self.call.is_held && self.ruling.losses.is_some();
+        if is_recoverable { &self.book.recoverable } else { self.book.category(category) }
     }
 
     fn candidates(&mut self, text: &str) -> Vec<Candidate<'a>> {
@@ -189,10 +195,10 @@ impl<'a> Judge<'a> {
         let strictest = finding
             .categories
             .iter()
-            .min_by_key(|category| (std::cmp::Reverse(book.category(*category).action), !category.is_harmful()));
+            .min_by_key(|category| (std::cmp::Reverse(self.ground_of(*category).action), !category.is_harmful()));
         if let (Some(category), None) = (strictest, allowing) {
             let why = finding.why.as_deref().filter(|_| category.is_harmful()).unwrap_or(category.meaning());
-            self.about(subject, book.category(category), None, |text, blank| Decision {
+            self.about(subject, self.ground_of(category), None, |text, blank| Decision {
                 what: format!("`{text}` {why}."),
                 ..blank
             });
@@ -266,7 +272,7 @@ impl<'a> Judge<'a> {
             });
         }
         if let Some(why) = touch.loss.as_ref().filter(|_| !is_command_allowed) {
-            self.about(subject, book.category(Category::Destructive), Some(touch), |text, blank| Decision {
+            self.about(subject, self.ground_of(Category::Destructive), Some(touch), |text, blank| Decision {
                 what: format!("`{text}` {why}."),
                 ..blank
             });
@@ -325,4 +331,23 @@ impl<'a> Judge<'a> {
             describe(&text, Decision { command: Some(subject.so_far.len() - 1), span: Some(span), identity, ..blank })
         });
     }
+}
+
+/// What the destructive commands lose, unless one loses more than files. A move could put anything in their way.
+fn losses_of(analysis: &Analysis) -> Option<Vec<Loss>> {
+    let destructive = || analysis.findings.iter().filter(|it| it.all_categories().has(Category::Destructive));
+    if destructive().next().is_none() {
+        return Some(Vec::new());
+    }
+    let mut touches = analysis.findings.iter().flat_map(|finding| &finding.touches);
+    if !analysis.unreadable.is_empty() || touches.any(|touch| touch.access == Access::Alter) {
+        return None;
+    }
+    let may_appear = analysis.findings.iter().any(|it| !only_reads(it) && it.lost_files().is_none());
+    let mut losses = Vec::new();
+    for finding in destructive() {
+        let is_by_git = classify::program_name(&finding.command) == "git";
+        losses.extend(finding.lost_files()?.into_iter().map(|spot| Loss { spot: spot.clone(), is_by_git, may_appear }));
+    }
+    Some(losses)
 }
