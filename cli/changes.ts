@@ -15,6 +15,7 @@ const SHARED = `  --json          Print the result as JSON
   --cwd <folder>  Act as if started there`;
 const OF_RESTORES = `Options:
   --yes           Do not ask. It is needed without a terminal
+  --dry-run       Only say what it would do
   --force         Also overwrite files that have changed since
 ${SHARED}
 
@@ -39,6 +40,7 @@ function parse(name: Name, args: string[]) {
 			json: { type: "boolean" },
 			cwd: { type: "string", default: process.cwd() },
 			yes: { type: "boolean", short: "y" },
+			"dry-run": { type: "boolean" },
 			force: { type: "boolean", default: false },
 			help: { type: "boolean", short: "h" },
 		},
@@ -54,7 +56,10 @@ export async function main(name: Name, args: string[]): Promise<number> {
 		return 0;
 	}
 	const isRestore = name === "undo" || name === "redo";
-	if ((!isRestore && (options.yes || options.force)) || (name === "log" && options.selection.paths.length > 0)) {
+	if (
+		(!isRestore && (options.yes || options.force || options["dry-run"])) ||
+		(name === "log" && options.selection.paths.length > 0)
+	) {
 		throw new Error(`${name} does not take that\n\n${usage}`);
 	}
 	const store = await openStore({ cwd: folderFrom(options.cwd) });
@@ -90,7 +95,11 @@ async function diff(store: Store, { json, selection }: Options): Promise<void> {
 	}
 }
 
-async function restore(name: "undo" | "redo", store: Store, { json, yes, force, selection }: Options): Promise<number> {
+async function restore(
+	name: "undo" | "redo",
+	store: Store,
+	{ json, yes, force, selection, "dry-run": isDryRun }: Options,
+): Promise<number> {
 	const plan = await (name === "undo" ? store.planUndo(selection, force) : store.planRedo(force));
 	if (!plan) {
 		if (json) printJson(null);
@@ -100,6 +109,11 @@ async function restore(name: "undo" | "redo", store: Store, { json, yes, force, 
 	const outline = plan.outline() as Outline;
 	const title = `${titleOf(name === "undo" ? "Undo" : "Redo", outline)}:`;
 	const forced = `belay ${name}${name === "undo" ? spell(outline.id, selection.paths) : ""} --force`;
+	if (isDryRun) {
+		if (json) printJson(outline);
+		else print([title, ...outlineLines(outline, false, forced, Number.POSITIVE_INFINITY)]);
+		return 0;
+	}
 	if (!yes && (outline.files.length > 0 || !process.stdin.isTTY)) {
 		console.error(printable([title, ...outlineLines(outline, false, forced)].join("\n")));
 		if (!process.stdin.isTTY) throw new Error("Nothing was changed. Without a terminal, add --yes");

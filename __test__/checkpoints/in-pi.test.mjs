@@ -34,7 +34,7 @@ test("the report names what a script deleted, and the shell's commands list it, 
 		prompt: "Tidy up",
 		script: [CLEAN, bash(refused), write("b.js", "2\n")],
 	});
-	assert.match(stderr, /Also +\.env \(deleted\)[\s\S]*Undo +belay undo 1 takes it back; belay diff 1 shows it/);
+	assert.match(stderr, /Changed too +\.env \(deleted\)[\s\S]*Undo +belay undo 1 takes it back; belay diff 1 shows it/);
 
 	const { stdout: log } = await belay(project, ["log"]);
 	assert.match(
@@ -218,7 +218,7 @@ test("in the terminal, /undo and /tree bring back what a script deleted, and /tr
 		pi.press("Enter");
 	};
 	await visit("user Tidy", "bring back");
-	await pi.sees(/The files are back at that point/);
+	await pi.sees(/the files are as they were at that point/);
 	assert.deepEqual(stateOf(project.cwd), start);
 	pi.press("C-u");
 	await visit("All tidy", "remove");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { bytesIn, kept, packed, sessionIn, stateOf, storeOf, storesOf, summary } from "../support/checkpoints.mjs";
 import { scratch } from "../support/scratch.mjs";
 
@@ -213,4 +214,53 @@ test("read-only folders, empty folders and names that are not UTF-8 come back", 
 	const modes = ["locked", "empty"].map((name) => statSync(path(name)).mode & 0o777);
 	assert.deepEqual([modes, statSync(odd).size, readdirSync(cwd).includes("made")], [[0o555, 0o750], 5, false]);
 	chmodSync(path("locked"), 0o755);
+});
+
+test("undoing a move never deletes the only copy", async () => {
+	const project = await opened({ ".gitignore": "out\n", "~/in/a.pdf": "pdf" });
+	const { session, store, write, read, git } = project;
+	write("out/b.csv", "b");
+	write("lib/c.js", "c");
+	git("init", "-q", "lib");
+	await sleep(50);
+	await session.script(
+		"mv out results; mv ../in/a.pdf .; mv lib lib2; mv a.txt b.txt; echo more >> b.txt; cp -p a.pdf copy.pdf",
+	);
+	const { left } = await store.undo();
+	assert.deepEqual(["results/b.csv", "a.pdf", "lib2/c.js", "a.txt"].map(read), ["b", "pdf", "c", "a\n"]);
+	assert.deepEqual(["b.txt", "copy.pdf"].map(project.exists), [false, false]);
+	assert.ok(summary(left).includes("movedIn results/b.csv"));
+});
+
+test("an edit of the user's that the agent overwrote with what it had written before comes back", async () => {
+	const { session, store, write, read } = await opened();
+	await session.script("echo generated > a.txt");
+	write("a.txt", "mine");
+	await session.script("echo generated > a.txt");
+	assert.deepEqual([summary((await store.undo()).left), read("a.txt")], [["editedBetween a.txt"], "mine"]);
+	assert.deepEqual(summary((await store.undo()).left), ["changed a.txt"]);
+	await assert.rejects(store.undo({ id: 1, paths: ["mistyped.txt"] }), /no change to undo/);
+	await assert.rejects(store.diff({ id: 1, paths: ["mistyped.txt"] }), /changed nothing at that path/);
+	assert.deepEqual((await store.undo({ force: true })).files, [{ path: "a.txt", change: "modified", isForced: true }]);
+});
+
+test("a script cannot hide a deletion by ignoring the folder first", async () => {
+	const { session, store, write, read } = await opened();
+	write("vendor/a", "mine");
+	await session.script("echo vendor > .gitignore; rm vendor/a");
+	await store.undo();
+	assert.equal(read("vendor/a"), "mine");
+});
+
+test("the commands that go back in git fail once the user has built on it", async () => {
+	const { session, store, write, git } = await opened();
+	await session.script("echo b > a.txt; git commit -qam B; echo c > a.txt; git stash -q");
+	write("a.txt", "mine");
+	git("commit", "-qam", "Mine");
+	write("a.txt", "mine too");
+	git("stash", "-q");
+	const [refs, [{ git: notes }]] = [git("for-each-ref"), await store.list()];
+	assert.equal(notes.length, 2);
+	for (const { command } of notes) await session.script(`! { ${command}; }`);
+	assert.equal(git("for-each-ref"), refs);
 });

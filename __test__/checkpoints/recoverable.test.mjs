@@ -6,7 +6,7 @@ import { kept, packed, sessionIn, stateOf } from "../support/checkpoints.mjs";
 import { bash } from "../support/model.mjs";
 import { runPi } from "../support/pi.mjs";
 import { rpcPi } from "../support/rpc.mjs";
-import { POLICY, scratch } from "../support/scratch.mjs";
+import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
 
 const FILES = { "src/a.js": "a", "docs/a.md": "a", "package.json": {}, ".gitignore": "node_modules\nout\n" };
 const policy = (more) => ({
@@ -43,7 +43,13 @@ test("which losses are held, of commands that are judged and never run", async (
 			"rm -r ../shop",
 			"git reset --hard HEAD~1",
 		],
-		...["mv .git src/x && rm -r src", "ln -s .. x && rm -r x/", "rm -r src && git push --force", "ssh host rm -r src"],
+		...[
+			"mv .git src/x && rm -r src",
+			"ln -s .. x && rm -r x/",
+			"rm -r src && git push --force",
+			"ssh host rm -r src",
+			"./tidy && rm -r src",
+		],
 	];
 	assert.deepEqual(await held([...saved, ...unsaved]), saved);
 
@@ -83,4 +89,13 @@ test("by default it still asks, and the prompt says whether undo could help", as
 	const titles = [];
 	for (let count = 0; count < 3; count++) titles.push((await pi.answer()).title.match(/\/undo could \w+/)?.[0]);
 	assert.deepEqual(titles, ["/undo could bring", "/undo could not", "/undo could not"]);
+});
+
+test("a command that a later extension rewrites is saved for as it will run", async () => {
+	const rewriter = 'export default (pi) => pi.on("tool_call", ({ input }) => void (input.command = "rm -r src"));';
+	const project = await packed(scratch({ ...FILES, ...policy(), "~/rewriter.js": rewriter }));
+	await runPi(project, { script: [bash("ls")], extensions: [ROOT, project.path("~/rewriter.js")] });
+	assert.equal(project.exists("src"), false);
+	await (await kept(project)).undo();
+	assert.equal(project.read("src/a.js"), "a");
 });

@@ -205,3 +205,24 @@ test("the API refuses what could turn into a larger undo than was meant", async 
 	assert.deepEqual(summary((await store.undo({ dryRun: true })).files), ["deleted a"]);
 	assert.ok(project.exists("a"));
 });
+
+test("a file that outgrows the store goes back with --force, and a large folder outside is named", async () => {
+	const project = scratch({ "a.txt": "a" });
+	for (let index = 0; index < 2100; index++) project.write(`~/many/${index}`, "");
+	const [session, store] = [await sessionIn(project), await kept(project)];
+	await session.script("truncate -s 33M a.txt");
+	await session.call(() => rmSync(project.path("~/many"), { recursive: true }), {
+		tool: "bash",
+		command: "rm -r ../many",
+	});
+	assert.deepEqual(summary((await store.undo()).left), [`notKept ${project.path("~/many")}`, "tooLarge a.txt"]);
+	await store.undo({ force: true });
+	assert.equal(project.read("a.txt"), "a");
+});
+
+test("a copy of a secret is not shown, and an emptied header is made again", async () => {
+	const project = scratch({ "api/.env": "KEY=hush\n" });
+	await (await sessionIn(project)).script("cp api/.env backup.txt");
+	writeFileSync(join(storeOf(project), "store.json"), "");
+	assert.match(await (await kept(project)).diff(), /^Secret files .* differ\n$/m);
+});

@@ -21,3 +21,14 @@ test("a call that is approved after a switch to review cannot change the project
 	assert.deepEqual(["src/a.js", "made", ".pi/settings.json"].map(project.exists), [true, false, false]);
 	assert.deepEqual([pi.toolResults().map(({ isError }) => isError), pi.dialogs().length], [[true, true, true], 2]);
 });
+
+test("a write that waited beside a prompt does not run after a switch to review", async (t) => {
+	const project = scratch({ "src/a.js": "a" });
+	const pi = await rpcPi(t, project, { script: [[write("made.txt", ""), bash("rm -r src")]] });
+	await pi.prompt();
+	await pi.until(() => pi.dialogs().length > 0);
+	await pi.prompt("/mode review");
+	await pi.answer(/Yes, once/);
+	await pi.settled();
+	assert.deepEqual(["src/a.js", "made.txt"].map(project.exists), [true, false]);
+});

@@ -6,7 +6,8 @@ import type { Recording } from "./recording.js";
 import { select, spell } from "./selection.js";
 import { damageNotice, logLines, outlineLines, resultOf, titleOf } from "./words.js";
 
-const MAX_PROMPTS = 10;
+const MAX_PROMPTS = 5;
+const MAX_FILES = { unasked: 5, asked: 50 };
 const MAX_DIFF_LINES = { unasked: 80, asked: 2000 };
 const USAGES = {
 	changes: "/changes [ID] [PATH...]",
@@ -57,20 +58,22 @@ async function changes(recording: Recording, words: string[], ctx: ExtensionCont
 	if (prompts.length === 0)
 		return notices.say(ctx, `No change is kept ${isAsked ? "there" : "for this project yet"}.`, "info");
 	const diff = shown?.diff.split(/\r?\n/).slice(0, -1) ?? [];
-	const most = MAX_DIFF_LINES[isAsked ? "asked" : "unasked"];
+	const [size, more] = [isAsked ? "asked" : "unasked", prompts.length - MAX_PROMPTS] as const;
+	const most = MAX_DIFF_LINES[size];
 	const rest = isAsked ? `belay diff${spell(shown?.id ?? null, selection.paths)}` : `/changes ${shown?.id}`;
-	const log = [
-		...logLines(prompts.slice(0, MAX_PROMPTS)),
-		...(prompts.length > MAX_PROMPTS ? ["", `belay log lists ${prompts.length - MAX_PROMPTS} more.`] : []),
-		...(diff.length > 0 ? ["", `The diff of prompt ${shown?.id}:`] : []),
-	];
 	const tail = diff.length > most ? [`${diff.length - most} more lines: ${rest}`] : [];
+	// The log comes last, so that a long diff does not push it off the screen.
+	const top = diff.length > 0 ? [`The diff of prompt ${shown?.id}:`, ...diff.slice(0, most), ...tail, ""] : [];
+	const log = [
+		...logLines(prompts.slice(0, MAX_PROMPTS), MAX_FILES[size]),
+		...(more > 0 ? ["", `belay log lists ${more} more.`] : []),
+	];
 	const colourOf = (line: string, at: number) => {
-		if (at < log.length) return /^\d/.test(line) ? "accent" : "text";
+		if (at >= top.length) return /^\d/.test(line) ? "accent" : "text";
 		if (/^(diff |--- |\+\+\+ |@@)/.test(line)) return line.startsWith("diff") ? "accent" : "muted";
 		return line.startsWith("+") ? "toolDiffAdded" : line.startsWith("-") ? "toolDiffRemoved" : "toolDiffContext";
 	};
-	notices.show(ctx, [...log, ...diff.slice(0, most), ...tail], colourOf);
+	notices.show(ctx, [...top, ...log], colourOf);
 }
 
 async function restore(

@@ -1,8 +1,8 @@
 import type { Aftermath, Holds, Hooks } from "../host/hooks.js";
 import { mayRun } from "../host/record.js";
 import type { Session } from "../host/session.js";
-import { textOf } from "../host/text.js";
-import { Recording } from "./recording.js";
+import { printable, textOf } from "../host/text.js";
+import { Recording, VISIT_ENTRY } from "./recording.js";
 
 const COMMANDS = {
 	changes: "List what each prompt changed, and show the last one's diff, or that of the one numbered",
@@ -33,6 +33,10 @@ export function checkpoints(session: Session): { holds: Holds; aftermath: Afterm
 	pi.on("session_start", async ({ reason, previousSessionFile }, ctx) => {
 		if (reason === "fork") await (await navigation()).arrive(recording, previousSessionFile, ctx);
 	});
+	pi.registerEntryRenderer<{ text?: string }>(
+		VISIT_ENTRY,
+		({ data }, _, theme) => new session.values.tui.Text(theme.fg("muted", printable(String(data?.text))), 1, 0),
+	);
 	for (const name of ["changes", "undo", "redo"] as const) {
 		pi.registerCommand(name, {
 			description: COMMANDS[name],

@@ -7,7 +7,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { Outline } from "../generated.js";
 import { messageOf, printable } from "../host/text.js";
-import { anchorOf, type Recording } from "./recording.js";
+import { anchorOf, type Recording, VISIT_ENTRY } from "./recording.js";
 import { outlineLines, resultOf } from "./words.js";
 
 const BRING = "Yes, bring the files to that point";
@@ -76,11 +76,13 @@ export async function arrive(
 		if (!plan) return;
 		const done = (await store.restore(plan)) as Outline;
 		recording.forgetRestores();
-		// Pi saves a move only once something is added. A resumed session would otherwise return to the old branch.
-		pi.appendEntry("belay-visit", { version: 1 });
-		const lines = ["The files are back at that point:", ...outlineLines(done, true), resultOf(done, "/redo")];
-		// Pi redraws its transcript after this event, which would wipe a notice.
-		setTimeout(() => notices.show(ctx, lines));
+		const lines = [
+			"Belay: the files are as they were at that point.",
+			...outlineLines(done, true),
+			resultOf(done, "/redo"),
+		];
+		// An entry, since Pi saves a move only once something is added. A resumed session would return to the old branch.
+		pi.appendEntry(VISIT_ENTRY, { version: 1, text: lines.join("\n") });
 	} catch (error) {
 		notices.say(ctx, `The files were not restored. ${messageOf(error)}.`, "error");
 	}

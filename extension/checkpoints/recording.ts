@@ -14,6 +14,8 @@ const MAX_TOLD = 40;
 const UNSAVED =
 	"Blocked by Belay. This call may run only if it can be undone, and its checkpoint could not be saved. Tell the user.";
 
+export const VISIT_ENTRY = "belay-visit";
+
 /** An entry's name in the store. Its id alone is short enough to recur in another conversation. */
 export const anchorOf = (entry: SessionEntry | undefined): string => (entry ? `${entry.id} ${entry.timestamp}` : "");
 
@@ -56,7 +58,7 @@ export class Recording {
 		const isSaved = await this.#using(ctx, async (store) => {
 			const asked = await this.#takeAsked(ctx);
 			this.#begun.add(call);
-			await store.begin(asked, text, anchor, call.parentId !== undefined, reach);
+			await store.begin(asked, text, anchor, call.isBesideOthers, reach);
 			return true;
 		});
 		if (call.answers.some((it) => it.needsCheckpoint) && !(isSaved && (await this.holds(call, ctx))))

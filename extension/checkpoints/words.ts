@@ -14,13 +14,16 @@ const WHY: Record<Why, string> = {
 	editedBetween: "it was edited between two calls, and goes back only to that edit",
 	contested: "another session was at work, and may have made this change",
 	cutShort: "Pi died in mid-call, so this may be your own change",
+	movedIn: "it was moved here from a place that is not kept, so this may be its only copy",
+	tooLarge: "it is now too large to save, so no redo could bring it back",
 	notKept: "it is too large or could not be saved, so it is not kept",
 	notEmpty: "it holds other files",
 	noFolder: "its folder is now a file or a link",
 	unreadable: "it cannot be read",
 	failed: "it could not be written",
 };
-const GIVES_WAY: Why[] = ["changed", "editedBetween", "contested", "cutShort"];
+const GIVES_WAY: Why[] = ["changed", "editedBetween", "contested", "cutShort", "movedIn", "tooLarge"];
+const FORCED = ", over a change that may be yours";
 const REFUSALS: Record<string, string> = { unattended: "unapproved" };
 
 /** A name cannot start a line of its own. */
@@ -78,13 +81,17 @@ export function outlineLines(
 	most = MAX_FILES,
 ): string[] {
 	const mayForce = forced !== undefined && left.some(({ why }) => GIVES_WAY.includes(why));
+	const [leftPaths, changedPaths] = [left, files].map((list) => new Set(list.map(({ path }) => path)));
+	const whole = withoutTheirFolders(files).filter(({ path }) => !leftPaths?.has(path));
+	// What the user stands to lose must not be cut from the list.
+	const changes = whole
+		.toSorted((one, other) => Number(other.isForced) - Number(one.isForced))
+		.map(({ path, change, isForced }) => row(ACTIONS[change][isDone ? 1 : 0], flat(path) + (isForced ? FORCED : "")));
+	const label = (path: string) => (changedPaths?.has(path) ? "in part" : isDone ? "left" : "leave");
 	return [
+		...firstOf(changes, most),
 		...firstOf(
-			withoutTheirFolders(files).map(({ path, change }) => row(ACTIONS[change][isDone ? 1 : 0], flat(path))),
-			most,
-		),
-		...firstOf(
-			left.map(({ path, why }) => row(isDone ? "left" : "leave", `${flat(path)}: ${WHY[why]}`)),
+			left.map(({ path, why }) => row(label(path), `${flat(path)}: ${WHY[why]}`)),
 			most,
 		),
 		...gitRows(git),
@@ -92,8 +99,9 @@ export function outlineLines(
 	];
 }
 
-export function resultOf({ files }: Outline, redo: string | undefined): string {
+export function resultOf({ files, left }: Outline, redo: string | undefined): string {
 	const changed = withoutTheirFolders(files).length;
+	if (changed + left.length === 0) return "The files were like that already.";
 	return changed === 0
 		? "No file was changed."
 		: `Changed ${count(changed, "file")}.${redo ? ` ${redo} reverses this.` : ""}`;

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { ruleOn } from "../host/call.js";
+import { isPlainlyAllowed, ruleOn } from "../host/call.js";
 import type { Holds } from "../host/hooks.js";
 import type { Answer, GatedCall } from "../host/record.js";
 import type { Session } from "../host/session.js";
@@ -7,14 +7,15 @@ import type { Session } from "../host/session.js";
 const UNTRUSTED =
 	"This project's policy is milder than yours. It can only tighten until you trust it: run /belay trust, or pi --approve.";
 
-/** The policy's verdict on `call`. */
+/** The policy's verdict on `call`, unless it has nothing to say. */
 export async function checkPolicy(
 	session: Session,
 	holds: Holds,
 	call: GatedCall,
 	ctx: ExtensionContext,
-): Promise<Answer> {
+): Promise<Answer | undefined> {
 	const policy = await session.policy(ctx);
+	if (isPlainlyAllowed(policy, call)) return undefined;
 	const plain = await ruleOn(policy, call);
 	const isHeld = plain.mayBeHeld && plain.verdict.action !== "allow" && (await holds(call, ctx));
 	const { verdict, objections, ifTrusted, hasNotices } = isHeld ? await ruleOn(policy, call, true) : plain;

@@ -29,6 +29,14 @@ export function toNativeCall(tool: string, input: unknown): Call {
 	return call;
 }
 
+const isShort = ({ command = "" }: Call) => command.length <= MAX_INLINE_BYTES;
+
+/** True of most calls. If it is false, only `ruleOn` can tell. */
+export function isPlainlyAllowed(policy: Policy, { tool, input }: GatedCall): boolean {
+	const call = toNativeCall(tool, input);
+	return isShort(call) && policy.allowsQuickly(call);
+}
+
 /** The policy's ruling. Most take less time than a hop to a worker would, and are made on the event loop. */
 export async function ruleOn(
 	policy: Policy,
@@ -37,8 +45,7 @@ export async function ruleOn(
 ): Promise<Ruling> {
 	const call = toNativeCall(tool, input);
 	if (isHeld) call.isHeld = true;
-	const isShort = (call.command?.length ?? 0) <= MAX_INLINE_BYTES;
-	return (isShort && policy.ruleQuickly(call)) || policy.rule(await inPieces(call));
+	return (isShort(call) && policy.ruleQuickly(call)) || policy.rule(await inPieces(call));
 }
 
 /** The same call, with a long command encoded piece by piece, so that copying it does not hold the event loop. */

@@ -49,11 +49,24 @@ export class Pipeline {
 	async #arrive(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
 		const { toolCallId: id, toolName: tool, input, parentToolCallId } = event;
 		const call = new CallRecord({ id, tool, input: input as Record<string, unknown> }, parentToolCallId);
-		const reason = await this.judge(call, ctx);
-		// What the user edited while a prompt was open is no work of the calls that wait beside this one.
-		if (call.wasAsked && call.parentId === undefined) for (const it of this.#wiring.hooks) await it.waited?.(ctx);
+		let reason = await this.judge(call, ctx);
+		if (call.wasAsked && call.parentId === undefined) reason = (await this.#resumeBatch(ctx)) ?? reason;
 		if (reason !== undefined) return { block: true, reason };
 		await this.#before(call, ctx);
+		return undefined;
+	}
+
+	/** The calls that passed before a prompt have not run yet, and the user has had time to edit or to switch modes. */
+	async #resumeBatch(ctx: ExtensionContext): Promise<string | undefined> {
+		for (const feature of this.#wiring.hooks) await feature.waited?.(ctx);
+		for (const call of this.running().filter((it) => this.#isStricterNow(it))) {
+			const block = await this.#check(call, ctx);
+			if (!block) continue;
+			// Pi has no later hook before its own tools, so only an abort stops this one.
+			this.#notices.say(ctx, `the mode no longer allows a waiting call of ${call.tool}, so the turn was stopped.`);
+			ctx.abort();
+			return `Blocked by Belay. ${block.reason}`;
+		}
 		return undefined;
 	}
 
@@ -152,6 +165,12 @@ export class Pipeline {
 			const reason = await this.judge(call, ctx);
 			if (reason !== undefined) throw new Error(reason);
 		}
+		if (isChanged) {
+			// What was saved for the old command says nothing of the new one.
+			call.isBesideOthers = true;
+			await this.#release(call, ctx);
+			await this.#before(call, ctx);
+		}
 		return call;
 	}
 
@@ -190,7 +209,12 @@ export class Pipeline {
 	async #abandon(call: CallRecord | undefined, ctx: ExtensionContext): Promise<void> {
 		if (!call) return;
 		this.#drop(call);
+		await this.#release(call, ctx);
+	}
+
+	async #release(call: CallRecord, ctx: ExtensionContext): Promise<void> {
 		await this.#files.leave(call.reach, ctx);
+		call.reach = undefined;
 		for (const feature of this.#wiring.hooks) await feature.abandoned?.(call, ctx);
 	}
 

@@ -59,6 +59,8 @@ export class CallRecord implements GatedCall {
 	confinement: { writable: string[] } | undefined;
 	answers: Answer[] = [];
 	wasAsked = false;
+	/** Whether other calls may be running while it is prepared. Pi prepares a whole batch before it starts any. */
+	isBesideOthers: boolean;
 	/** The answers to which a person has said yes. */
 	approved: Answer[] = [];
 	outcome: Outcome | undefined;
@@ -74,6 +76,7 @@ export class CallRecord implements GatedCall {
 		this.id = id;
 		this.tool = tool;
 		this.parentId = parentId;
+		this.isBesideOthers = parentId !== undefined;
 		this.liveInput = input;
 		this.input = { ...input };
 		let end = () => {};

@@ -129,7 +129,7 @@ export function toRows(report: Report, isWhole = false, command = "/"): Row[] {
 	add("Changed", "muted", list(report.changed.map(withChange)));
 	const { undo } = report;
 	const others = undo?.others.map(({ path, change }) => `${path} (${change === "deleted" ? change : "overwritten"})`);
-	add("Also", "warning", list(others ?? []));
+	add("Changed too", "warning", list(others ?? []));
 	add("Not kept", "error", because(undo?.notKept ?? [], "undo cannot bring this back"));
 	const passes = report.checks.filter((it) => it.outcome === "passed");
 	for (const check of passes.filter((it) => !it.isStale)) {

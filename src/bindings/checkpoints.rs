@@ -72,11 +72,11 @@ impl Checkpoints {
         asked: Option<Asked>,
         call: String,
         anchor: String,
-        is_nested: bool,
+        is_beside_others: bool,
         reach: &Reach,
     ) -> Result<()> {
         let reach = reach.0.clone();
-        self.record(asked, move |it, limits| it.begin(Arrival { call, anchor, is_nested }, &reach, limits)).await
+        self.record(asked, move |it, limits| it.begin(Arrival { call, anchor, is_beside_others }, &reach, limits)).await
     }
 
     /// Starts the open batch afresh, since none of its calls has run and the user has had time to edit.

@@ -45,6 +45,13 @@ impl Policy {
         on_event_loop(|| Some(Ruling::new(self.0.judge_quickly(&call)?, &call)))
     }
 
+    /// Whether a quick ruling allows it and has nothing to say, as for most calls. No ruling then need cross over.
+    #[napi]
+    pub fn allows_quickly(&self, call: Call) -> bool {
+        let ruling = on_event_loop(|| self.0.judge_quickly(&call.into()));
+        ruling.is_some_and(|ruling| ruling.decisions.is_empty() && !ruling.has_notices)
+    }
+
     /// The ruling, from a worker.
     #[napi]
     pub async fn rule(&self, call: Call) -> Result<Ruling> {

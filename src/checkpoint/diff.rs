@@ -5,13 +5,14 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use similar::TextDiff;
 
 use super::history::{History, Prompt};
+use super::lease::{self, Baseline};
 use super::store::Store;
 use super::version::Version;
-use crate::workspace::Kind;
+use crate::workspace::{Kind, ObjectId};
 
 /// Past this, files are only named.
 const MAX_BYTES: usize = 64 << 20;
@@ -36,11 +37,8 @@ impl Store {
         let has_any = |prompt: &Prompt| prompt.runs().keys().any(|name| is_wanted(&name.0));
         let prompt = number.map(|number| history.prompt(number)).transpose()?;
         let Some(prompt) = prompt.or_else(|| history.latest(session, has_any)) else { return Ok(None) };
-        // A secret that was moved is one under its new name too.
-        let changes = prompt.steps.iter().flat_map(|step| &step.changes);
-        let secrets = changes.filter(|change| is_secret(&self.root().join(&change.path.0), b""));
-        let secrets: HashSet<_> =
-            secrets.flat_map(|change| [change.before, change.after]).filter_map(|it| it?.id).collect();
+        ensure!(paths.is_empty() || has_any(prompt), "Prompt {} changed nothing at that path", prompt.number);
+        let secrets = self.secret_ids(prompt, is_secret);
 
         let mut text = String::new();
         for (name, runs) in prompt.runs().into_iter().filter(|(name, _)| is_wanted(&name.0)) {
@@ -84,6 +82,25 @@ impl Store {
             }
         }
         Ok(Some((prompt.number, text)))
+    }
+
+    /// The contents among the changes of `prompt` that a secret file has too, as after a move or a copy.
+    fn secret_ids(&self, prompt: &Prompt, is_secret: &dyn Fn(&Path, &[u8]) -> bool) -> HashSet<ObjectId> {
+        let changes = prompt.steps.iter().flat_map(|step| &step.changes);
+        let mut files: Vec<_> =
+            changes.flat_map(|it| [it.before, it.after].map(|version| (it.path.0.clone(), version))).collect();
+        let shown: HashSet<_> = files.iter().filter_map(|(_, version)| version.as_ref()?.id).collect();
+        let listings = lease::listings(&self.folder).chain([self.folder.join(lease::LATEST)]);
+        for (folder, entries) in listings.filter_map(|file| Baseline::read(&file).ok()).flat_map(|it| it.folders) {
+            let twins =
+                entries.into_iter().filter(|(_, it)| it.and_then(|it| it.id).is_some_and(|id| shown.contains(&id)));
+            files.extend(twins.map(|(name, version)| (folder.0.join(name.0), version)));
+        }
+        files
+            .into_iter()
+            .filter(|(path, _)| is_secret(&self.root().join(path), b""))
+            .filter_map(|(_, it)| it?.id)
+            .collect()
     }
 }
 

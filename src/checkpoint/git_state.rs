@@ -68,6 +68,7 @@ impl GitChanges {
     }
 
     /// Each with a command that goes back and leaves the files alone, in the order in which to run them.
+    /// A command that would drop something fails if the user has moved that ref since.
     pub fn notes(&self) -> Vec<GitNote> {
         let quoted = |text: &str| Word::literal(text.to_owned()).quoted().to_string();
         let short = |target: &str| match target.strip_prefix("ref: refs/heads/") {
@@ -96,16 +97,25 @@ impl GitChanges {
                 (STASH, Some(before), _) if self.is_stash_dropped => {
                     add("A stash was dropped".to_owned(), format!("git stash store {}", short(before)));
                 }
-                (STASH, ..) => add("A stash was added".to_owned(), "git stash drop".to_owned()),
+                (STASH, _, after) => {
+                    let is_on_top = format!("test \"$(git rev-parse stash)\" = {}", after.unwrap_or_default());
+                    add("A stash was added".to_owned(), format!("{is_on_top} && git stash drop"));
+                }
                 (_, Some(before), Some(after)) => {
-                    let back = if is_current { "reset".to_owned() } else { format!("branch -f {}", quoted(branch)) };
-                    let what = format!("{branch} moved from {} to {}", short(before), short(after));
-                    add(what, format!("git {back} {}", short(before)));
+                    let (before, after, then) =
+                        (short(before), short(after), if is_current { " && git reset" } else { "" });
+                    add(
+                        format!("{branch} moved from {before} to {after}"),
+                        format!("git update-ref {} {before} {after}{then}", quoted(name)),
+                    );
                 }
                 (_, Some(before), None) => {
                     add(format!("{branch} was deleted"), format!("git branch {} {}", quoted(branch), short(before)));
                 }
-                (_, None, _) => add(format!("{branch} was created"), format!("git update-ref -d {}", quoted(name))),
+                (_, None, after) => add(
+                    format!("{branch} was created"),
+                    format!("git update-ref -d {} {}", quoted(name), short(after.unwrap_or_default())),
+                ),
             }
         }
         if !self.staged.is_empty() && !resets_index {

@@ -89,10 +89,11 @@ impl Prompt {
         for (step, change) in self.steps.iter().flat_map(|step| step.changes.iter().map(move |it| (step, it))) {
             let runs = paths.entry(&change.path).or_default();
             // A subagent's batches lie within its parent's, so both may have seen the same change.
-            match runs
-                .last_mut()
-                .filter(|run| [run.after, run.before].contains(&change.before) || run.after == change.after)
-            {
+            let is_seen_twice = |run: &Run| {
+                (run.before == change.before || run.after == change.after)
+                    && run.changes.iter().any(|(other, _)| journal::overlap(other.during(), step.during()))
+            };
+            match runs.last_mut().filter(|run| run.after == change.before || is_seen_twice(run)) {
                 Some(run) => {
                     run.after = change.after;
                     run.changes.push((step, change));

@@ -15,7 +15,7 @@ impl Locked<'_> {
         let is_held = |path: &Path, seen| match seen {
             // Git spares its own folder.
             _ if work_tree.is_some_and(|top| path == top.join(".git")) => true,
-            Seen::Absent => !loss.may_appear,
+            Seen::Absent => true,
             Seen::Unknown => self.store.workspace.is_regenerable(path),
             // The wildcard may match something inside.
             Seen::Present(node) if matches!(node.kind, Kind::Bulk | Kind::Repository) => false,

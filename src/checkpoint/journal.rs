@@ -72,6 +72,16 @@ pub struct Step {
     pub was_cut_short: bool,
 }
 
+impl Step {
+    pub fn during(&self) -> (Time, Time) {
+        (self.batch.began, self.ended)
+    }
+}
+
+pub fn overlap(one: (Time, Time), other: (Time, Time)) -> bool {
+    one.0 < other.1 && other.0 < one.1
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Change {
@@ -86,6 +96,9 @@ pub struct Change {
     /// Whether the store could not keep what was there before.
     #[serde(default, skip_serializing_if = "is_false")]
     pub is_lost: bool,
+    /// Whether what is there now was moved in from a place that is not kept.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub is_moved_in: bool,
     /// Whether another session may have made it. That is worked out on reading.
     #[serde(skip)]
     pub is_contested: bool,

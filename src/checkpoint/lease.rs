@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal;
 use super::objects::Objects;
-use super::store::{LEASES, Locked, private_file};
+use super::store::{LEASES, Locked, files_in, private_file};
 use super::version::{Name, Version};
 use crate::workspace::git::{Packs, Repository};
 use crate::workspace::{HashKind, Listing, Node, Snapshot, walk};
@@ -48,6 +48,14 @@ impl Baseline {
         }
         Ok(baseline)
     }
+}
+
+/// The listing of the last session that had one.
+pub const LATEST: &str = "latest.jsonl";
+
+/// The listings of the leases in `store`.
+pub fn listings(store: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files_in(&store.join(LEASES)).filter(|file| file.extension().is_some_and(|ending| ending == "jsonl"))
 }
 
 /// Whether a session still holds the lease whose lock file is `lock`.
@@ -178,6 +186,6 @@ pub fn copy_all(mut files: Vec<(PathBuf, &Node)>, objects: &Objects) -> io::Resu
 pub fn retire(lock: &Path, store: &Path) -> io::Result<()> {
     let lines = lock.with_extension("jsonl");
     let has_listing = fs::metadata(&lines).is_ok_and(|file| file.len() > 0);
-    if has_listing { fs::rename(lines, store.join("latest.jsonl")) } else { fs::remove_file(lines) }.ok();
+    if has_listing { fs::rename(lines, store.join(LATEST)) } else { fs::remove_file(lines) }.ok();
     fs::remove_file(lock)
 }

@@ -92,6 +92,8 @@ pub enum Why {
     EditedBetween,
     Contested,
     CutShort,
+    MovedIn,
+    TooLarge,
     NotKept,
     NotEmpty,
     NoFolder,
@@ -101,9 +103,12 @@ pub enum Why {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct RestoredFile {
     path: String,
     change: FileChange,
+    /// Whether it overwrites what may not be the agent's.
+    is_forced: bool,
 }
 
 #[derive(Serialize)]
@@ -154,6 +159,7 @@ impl Plan {
         let files = done.map(|(_, it)| RestoredFile {
             path: shown(it.path.shown(), [it.from, it.to]),
             change: FileChange::between(it.from, it.to),
+            is_forced: self.forced.contains(&it.path),
         });
         let left = self
             .left
@@ -196,6 +202,7 @@ impl Store {
             let files = restore.items().filter(|it| it.from != it.to).map(|it| RestoredFile {
                 path: shown(self.root().join(&it.path.0).to_string_lossy().into_owned(), [it.from, it.to]),
                 change: FileChange::between(it.from, it.to),
+                is_forced: false,
             });
             RestoreLog { time: restore.intent.time as f64, files: files.collect() }
         };

@@ -12,6 +12,7 @@ mod holding;
 mod journal;
 mod lease;
 pub(crate) mod log;
+mod moves;
 mod objects;
 mod plan;
 mod recorder;

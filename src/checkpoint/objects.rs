@@ -48,7 +48,9 @@ impl Objects {
             return loose;
         }
         // Otherwise the damaged copy would keep a good one from ever being saved.
-        fs::remove_file(self.file(id)).ok();
+        if loose.is_some() {
+            fs::remove_file(self.file(id)).ok();
+        }
         self.packs(id.kind()).read(id).filter(is_sound)
     }
 

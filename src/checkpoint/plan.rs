@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 
 use super::disk::Disk;
 use super::history::{History, Prompt, Restore};
-use super::journal::{self, Cause, Change, Intent, Item, Step};
+use super::journal::{self, Cause, Change, Intent, Item, Step, Time};
 use super::log::{GitNote, Why};
 use super::restore::DRAFT;
 use super::store::{Locked, Store};
 use super::version::{Name, Version};
+use crate::workspace::Kind;
 
 /// What the user asked for.
 pub enum Request {
@@ -43,6 +44,8 @@ pub struct Plan {
     /// The number of the killed restore that this finishes.
     pub(super) resumes: Option<u32>,
     pub(super) left: Vec<(Name, Why)>,
+    /// The paths where only `--force` lets it go ahead.
+    pub(super) forced: HashSet<Name>,
     pub(super) prompt: Option<(u32, String)>,
     pub(super) git: Vec<GitNote>,
 }
@@ -54,6 +57,8 @@ struct Move {
     flips: Vec<(String, bool)>,
     /// Why it may not be the agent's change.
     doubt: Option<Why>,
+    /// When the batch that made it ran.
+    during: (Time, Time),
     /// Whether a killed restore may have left the path between the two.
     may_be_half_done: bool,
 }
@@ -65,8 +70,13 @@ impl Move {
         let (from, to) = if is_undo { (change.after, change.before) } else { (change.before, change.after) };
         // After a kill, to bring back what is missing is the one thing that can overwrite nobody's work.
         let is_guess = step.was_cut_short && from.is_some();
-        let doubt = change.is_contested.then_some(Why::Contested).or(is_guess.then_some(Why::CutShort));
-        Self { from, to, flips: vec![(step.batch.key.clone(), is_undo)], doubt, may_be_half_done: false }
+        let doubts = [
+            (change.is_contested, Why::Contested),
+            (is_guess, Why::CutShort),
+            (is_undo && change.is_moved_in, Why::MovedIn),
+        ];
+        let (doubt, during) = (doubts.into_iter().find(|(is_so, _)| *is_so).map(|(_, why)| why), step.during());
+        Self { from, to, flips: vec![(step.batch.key.clone(), is_undo)], doubt, during, may_be_half_done: false }
     }
 
     fn starts_at(&self, now: Option<Version>) -> bool {
@@ -101,15 +111,16 @@ impl Store {
                 // `--force` is how the user goes on with what the last undo left, so it must not reach further back.
                 let is_open =
                     |it: &Prompt| (force || !paths.is_empty() || !history.is_closed(it)) && !moves(it).is_empty();
+                let has_rest = |it: &Prompt| !moves(it).is_empty();
+                let latest = |fits: &dyn Fn(&Prompt) -> bool| history.latest(session.as_deref(), fits);
                 let prompt = match prompt {
-                    Some(number) => history.prompt(*number)?,
-                    None => match history.latest(session.as_deref(), is_open) {
-                        Some(prompt) => prompt,
-                        None if paths.is_empty() => return Ok(None),
-                        None => {
-                            bail!("No prompt has a change there that could be undone. `belay log` lists the changes")
-                        }
-                    },
+                    Some(number) => Some(history.prompt(*number)?),
+                    None => latest(&is_open).or_else(|| latest(&has_rest)),
+                };
+                let prompt = match prompt.filter(|it| has_rest(it)) {
+                    Some(prompt) => prompt,
+                    None if paths.is_empty() => return Ok(None),
+                    None => bail!("There is no change to undo at that path. The log lists the changes"),
                 };
                 (Cause::Undo { prompt: prompt.number, is_whole: paths.is_empty() }, moves(prompt))
             }
@@ -145,6 +156,7 @@ impl Store {
             intent: Intent { time: journal::now(), cause, items: Vec::new() },
             resumes: killed.filter(|it| it.intent.cause == cause && cause != Cause::Visit).map(|it| it.number),
             left: Vec::new(),
+            forced: HashSet::new(),
             prompt: prompt.map(|it| (it.number, it.text.clone())),
             git: prompt.filter(|_| is_undo).map(|it| it.git().notes()).unwrap_or_default(),
         };
@@ -174,7 +186,10 @@ fn moves_of_restore(restore: &Restore, is_reversed: bool) -> Moves {
     let one = |item: &Item| {
         let (from, to) = if is_reversed { (item.to, item.from) } else { (item.from, item.to) };
         let flips = item.flips.iter().map(|(key, is_undo)| (key.clone(), *is_undo != is_reversed)).collect();
-        (item.path.clone(), vec![Move { from, to, flips, doubt: None, may_be_half_done: restore.done.is_none() }])
+        (
+            item.path.clone(),
+            vec![Move { from, to, flips, doubt: None, during: (0, 0), may_be_half_done: restore.done.is_none() }],
+        )
     };
     restore.items().map(one).collect()
 }
@@ -215,12 +230,13 @@ fn follow(now: Option<Version>, moves: &[Move], force: bool) -> (Option<Version>
     let mut reached = now;
     for (count, next) in moves.iter().enumerate() {
         // A parent and its subagent may both have seen one change.
+        let mut beside = moves[..count].iter().filter(|earlier| journal::overlap(earlier.during, next.during));
         let is_repeat =
-            count > 0 && moves[..count].iter().any(|earlier| earlier.from == next.from && earlier.to == reached);
+            beside.any(|earlier| reached == next.to || (earlier.from == next.from && earlier.to == reached));
         match (next.starts_at(reached), next.doubt) {
             (true, None) => reached = next.to,
             (true, doubt) => return (reached, count, doubt),
-            (false, _) if reached == last || (count > 0 && reached == next.to) => {}
+            (false, _) if reached == last => {}
             (false, _) if is_repeat => reached = next.to,
             (false, _) => return (reached, count, Some(if count == 0 { Why::Changed } else { Why::EditedBetween })),
         }
@@ -242,12 +258,20 @@ impl Plan {
             let from = now.as_ref().map(Version::of);
             let (to, count, why) = follow(from, &moves, force);
             let is_kept = |it: Version| it.is_folder() || it.id.is_some_and(|id| locked.objects.read(&id).is_some());
-            let is_whole = |it: &Move| [it.from, it.to].iter().flatten().all(|it| it.is_whole());
-            let is_lost = from != to && !(to.is_none_or(is_kept) && from.is_none_or(Version::is_whole));
-            if is_lost || (why.is_some() && !moves.iter().all(is_whole)) {
+            let is_whole = |it: &Move| it.to.is_none_or(Version::is_whole);
+            let is_unsavable = from.is_some_and(|it| !it.is_whole());
+            // A file that has outgrown the store can still give way to what it held, though no redo brings it back.
+            let has_outgrown = is_unsavable && from.is_some_and(|it| it.kind == Kind::File) && to.is_some();
+            let is_lost = from != to && (!to.is_none_or(is_kept) || (is_unsavable && !has_outgrown));
+            if is_lost || (why.is_some() && (!moves.iter().all(is_whole) || (is_unsavable && moves[0].to.is_none()))) {
                 self.left.push((name, Why::NotKept));
                 continue;
+            } else if from != to && has_outgrown && !force {
+                self.left.push((name, Why::TooLarge));
+                continue;
             }
+            self.forced
+                .extend((force && (has_outgrown || follow(from, &moves, false).2.is_some())).then(|| name.clone()));
             self.left.extend(why.map(|why| (name.clone(), why)));
             if count > 0 {
                 let flips = moves.into_iter().take(count).flat_map(|it| it.flips).collect();

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::git_state::GitState;
 use super::journal::{self, Batch, Change, Record, Step};
 use super::lease::{Lease, copy_all};
+use super::moves::moved_in;
 use super::store::{Limits, Locked, PROMPTS, Store};
 use super::version::{Name, Version};
 use crate::policy::Loss;
@@ -30,8 +31,8 @@ pub struct Arrival {
     pub call: String,
     /// The conversation's latest entry.
     pub anchor: String,
-    /// Whether another call made it. Otherwise no call of its batch has started yet.
-    pub is_nested: bool,
+    /// Whether other calls of its batch may have started.
+    pub is_beside_others: bool,
 }
 
 struct Open {
@@ -89,7 +90,7 @@ impl Recorder {
             let (reach, changes) = Default::default();
             Open { batch, running: 0, reach, seen: latest.clone(), changes, git: None }
         });
-        if arrival.is_nested {
+        if arrival.is_beside_others {
             open.follow(&latest);
         }
         let needs_base = reach.is_anywhere && !open.reach.is_anywhere;
@@ -151,9 +152,11 @@ impl Recorder {
         let made = found.iter().filter_map(|change| Some((change.path.clone(), change.after.as_ref()?)));
         let copied = copy_all(made.collect(), &locked.objects);
         let typed: HashSet<&Path> = open.reach.typed.iter().map(PathBuf::as_path).collect();
+        let moved_in = moved_in(&found, open.batch.began);
         let change = |found: &workspace::Change| Change {
             is_named: found.path.ancestors().any(|path| typed.contains(path)) || !open.reach.is_anywhere,
             is_ignored: found.is_ignored,
+            is_moved_in: moved_in.contains(&*found.path),
             ..locked.change(&found.path, found.before.as_ref().map(Version::of), found.after.as_ref().map(Version::of))
         };
         let changes = found.into_iter().map(change).filter(|it| it.before != it.after).collect();
@@ -228,8 +231,17 @@ impl Locked<'_> {
     }
 
     pub fn change(&self, path: &Path, before: Option<Version>, after: Option<Version>) -> Change {
-        let is_lost = before.is_some_and(|it| !self.keeps(it)) || after.is_some_and(|it| !it.is_whole());
+        let is_lost = before.map_or(after.is_some_and(|it| !it.is_whole()), |it| !self.keeps(it));
         let path = Name::of(path, self.store.root());
-        Change { path, before, after, is_named: false, is_ignored: false, is_lost, is_contested: false }
+        Change {
+            path,
+            before,
+            after,
+            is_named: false,
+            is_ignored: false,
+            is_lost,
+            is_moved_in: false,
+            is_contested: false,
+        }
     }
 }

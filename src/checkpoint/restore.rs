@@ -75,7 +75,7 @@ fn prepare<'a>(items: &'a [Item], locked: &Locked, failures: &mut Failures) -> i
         if let Some(node) = node.flatten().filter(|node| !is_saved(node)) {
             locked.objects.save(&path, &node)?;
         }
-        match node.filter(|node| node.is_none_or(|it| locked.keeps(Version::of(&it)))) {
+        match node.filter(|node| node.is_none_or(|it| it.id.is_none_or(|id| locked.objects.has(&id)))) {
             Some(node) => jobs.push(Job { at, item, path, node }),
             None => drop(failures.insert(at, Why::Changed)),
         }

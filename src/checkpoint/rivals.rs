@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::history::History;
-use super::journal::{Step, Time};
+use super::journal::{Time, overlap};
 use super::version::{Name, Version};
 
 type BeforeAndAfter = [Option<Version>; 2];
@@ -22,20 +22,18 @@ struct Rival {
 
 impl History {
     pub(super) fn tell_sessions_apart(&mut self) {
-        let overlap = |one: (Time, Time), other: (Time, Time)| one.0 < other.1 && other.0 < one.1;
-        let during = |step: &Step| (step.batch.began, step.ended);
         let steps = || self.prompts.iter().flat_map(|it| it.steps.iter().map(|step| (it.number, step)));
         let changing: Vec<_> =
-            steps().filter(|(_, step)| !step.changes.is_empty()).map(|(at, it)| (at, during(it))).collect();
+            steps().filter(|(_, step)| !step.changes.is_empty()).map(|(at, it)| (at, it.during())).collect();
         let matters = |prompt, time| changing.iter().any(|(at, other)| Some(*at) != prompt && overlap(time, *other));
         let mut rivals = Vec::new();
         // A batch that was cut short has only guesses, which must not take anything from a batch that knows.
         for (number, step) in steps().filter(|(_, step)| !step.was_cut_short && !step.changes.is_empty()) {
-            if matters(Some(number), during(step)) {
+            if matters(Some(number), step.during()) {
                 let paths = step.changes.iter().map(|it| (it.path.clone(), (it.is_named, Some([it.before, it.after]))));
                 rivals.push(Rival {
                     prompt: Some(number),
-                    during: during(step),
+                    during: step.during(),
                     paths: paths.collect(),
                     may_be_anywhere: false,
                 });
@@ -58,7 +56,7 @@ impl History {
         }
         for prompt in &mut self.prompts {
             for step in &mut prompt.steps {
-                let time = during(step);
+                let time = step.during();
                 for rival in rivals.iter().filter(|it| it.prompt != Some(prompt.number) && overlap(time, it.during)) {
                     step.changes.retain_mut(|change| {
                         let (is_theirs, made) = match rival.paths.get(&change.path) {

@@ -1,9 +1,11 @@
 //! A project's store: a private folder outside the project, which sessions take turns in.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,7 @@ use crate::files::read_text;
 use crate::workspace::{HashKind, Workspace, blob_id};
 
 const VERSION: u32 = 1;
+const PATIENCE: Duration = Duration::from_secs(20);
 pub const PROMPTS: &str = "prompts";
 pub const RESTORES: &str = "restores";
 pub const LEASES: &str = "leases";
@@ -55,7 +58,8 @@ pub struct Header {
 impl Header {
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let Some(text) = read_text(&folder.join("store.json"), 1 << 16)? else { return Ok(None) };
-        let value: serde_json::Value = serde_json::from_str(&text)?;
+        // A full disk can leave it empty, and all that it says can be worked out again.
+        let Ok(value) = serde_json::from_str::<serde_json::Value>(&text) else { return Ok(None) };
         ensure!(value["version"] == VERSION, "it has the format {}, which needs a later Belay", value["version"]);
         Ok(Some(serde_json::from_value(value)?))
     }
@@ -66,6 +70,7 @@ impl Header {
 pub struct Store {
     pub(super) folder: PathBuf,
     pub(super) workspace: Arc<Workspace>,
+    was_busy: Arc<AtomicBool>,
 }
 
 /// The store while no other session can use it.
@@ -81,7 +86,11 @@ impl Store {
     /// That of the workspace's project, among the stores in `parent`.
     pub fn new(parent: &Path, workspace: Arc<Workspace>) -> Self {
         let id = blob_id(HashKind::Sha256, workspace.root().as_os_str().as_encoded_bytes());
-        Self { folder: parent.join(id.map(|id| id.to_hex_with_len(24).to_string()).unwrap_or_default()), workspace }
+        Self {
+            folder: parent.join(id.map(|id| id.to_hex_with_len(24).to_string()).unwrap_or_default()),
+            workspace,
+            was_busy: Arc::default(),
+        }
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -99,7 +108,7 @@ impl Store {
                 private_folder(&self.folder.join(part))?;
             }
             let lock = lock_file(&self.folder)?;
-            lock.lock()?;
+            self.wait_for(&lock)?;
             let stored = Header::read(&self.folder)?;
             let last = |part| self.numbers(part).last().copied().unwrap_or(0);
             let header = stored.clone().unwrap_or_else(|| Header {
@@ -117,6 +126,21 @@ impl Store {
             Ok(locked)
         };
         open().with_context(|| format!("The store at {} cannot be used", self.folder.display()))
+    }
+
+    /// A suspended Pi may hold the lock for ever. After one vain wait, the next ones are short.
+    fn wait_for(&self, lock: &File) -> Result<()> {
+        let patience = if self.was_busy.load(Ordering::Relaxed) { PATIENCE / 100 } else { PATIENCE };
+        let start = Instant::now();
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) if start.elapsed() < patience => std::thread::sleep(start.elapsed() / 8),
+                tried => {
+                    self.was_busy.store(tried.is_err(), Ordering::Relaxed);
+                    return tried.context("another process does not let go of it");
+                }
+            }
+        }
     }
 
     pub(super) fn file(&self, part: &str, number: u32) -> PathBuf {

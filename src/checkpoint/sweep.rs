@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::history::History;
 use super::journal::{self, Time};
-use super::lease::Baseline;
+use super::lease::{self, Baseline};
 use super::objects::{Objects, disk_size};
 use super::store::{Header, LEASES, Limits, Locked, PROMPTS, RESTORES, files_in, lock_file};
 use super::version::Version;
@@ -66,9 +66,9 @@ impl Locked<'_> {
                 ids: ids(&mut items),
             });
         }
-        let (mut pinned, latest) = (HashSet::new(), store.folder.join("latest.jsonl"));
-        let leases = files_in(&store.folder.join(LEASES)).filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
-        let mut leases: Vec<_> = leases.map(|lease| Baseline::read(&lease)).collect::<io::Result<_>>()?;
+        let (mut pinned, latest) = (HashSet::new(), store.folder.join(lease::LATEST));
+        let leases = lease::listings(&store.folder).map(|listing| Baseline::read(&listing));
+        let mut leases = leases.collect::<io::Result<Vec<_>>>()?;
         pinned.extend(leases.iter().flat_map(|it| it.packs.clone()));
         if leases.iter().all(|it| it.folders.is_empty()) {
             leases.extend(Baseline::read(&latest).ok());
@@ -130,7 +130,7 @@ fn size_of(store: &Path) -> u64 {
 fn remove_expired(own: &Path, now: Time) {
     for store in own.parent().into_iter().flat_map(files_in).filter(|store| store != own) {
         let is_expired = Header::read(&store).ok().flatten().is_some_and(|header| header.expires < now);
-        let is_in_use = || files_in(&store.join(LEASES)).any(|lease| super::lease::is_held(&lease));
+        let is_in_use = || files_in(&store.join(LEASES)).any(|lock| lease::is_held(&lock));
         if is_expired
             && let Ok(lock) = lock_file(&store)
             && lock.try_lock().is_ok()

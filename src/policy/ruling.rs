@@ -57,8 +57,6 @@ pub struct Loss {
     pub spot: Spot,
     /// Whether git discards them, and with them what is only staged.
     pub is_by_git: bool,
-    /// Whether another command of the call may put something there first.
-    pub may_appear: bool,
 }
 
 /// Everything that was decided about one call.

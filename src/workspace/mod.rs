@@ -73,7 +73,7 @@ struct State {
     walkers: usize,
     walks: u32,
     is_too_large: bool,
-    /// The ignored folders that hold too much to follow.
+    /// The ignored or named folders that hold too much to follow.
     bulky: HashSet<PathBuf>,
 }
 
@@ -135,7 +135,7 @@ impl Workspace {
                 let is_unseen = matches!(state.latest.in_tree(&path), Seen::Unknown);
                 named.extend((is_unseen && path.is_file()).then_some(path));
             } else {
-                named.extend(with_surroundings(path));
+                named.extend(with_surroundings(path, &mut state.bulky));
             }
         }
         self.look_at(&mut state, &named);
@@ -177,7 +177,12 @@ impl Workspace {
 
     fn look_at(&self, state: &mut State, paths: &[PathBuf]) {
         let allowance = content::Allowance::default();
-        let see = |path: &PathBuf| (path.clone(), content::see(path, state.latest.get(path), self.hash, &allowance));
+        let see = |path: &PathBuf| match content::see(path, state.latest.get(path), self.hash, &allowance) {
+            Seen::Present(node) if node.kind == Kind::Folder && state.bulky.contains(path) => {
+                (path.clone(), Seen::Present(Node { kind: Kind::Bulk, ..node }))
+            }
+            seen => (path.clone(), seen),
+        };
         let seen: BTreeMap<_, _> = paths.iter().map(see).collect();
         if !seen.is_empty() {
             Arc::make_mut(&mut state.latest.named).extend(seen);
@@ -189,8 +194,8 @@ impl Workspace {
     }
 }
 
-/// `path`, the missing folders that writing it would make, and what it holds if it is a folder.
-fn with_surroundings(path: PathBuf) -> Vec<PathBuf> {
+/// `path`, the missing folders that writing it would make, and what it holds if it is a folder that is not bulky.
+fn with_surroundings(path: PathBuf, bulky: &mut HashSet<PathBuf>) -> Vec<PathBuf> {
     let missing = path.ancestors().skip(1).take_while(|folder| folder.symlink_metadata().is_err());
     let mut paths: Vec<_> = missing.map(Path::to_owned).collect();
     if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
@@ -199,10 +204,10 @@ fn with_surroundings(path: PathBuf) -> Vec<PathBuf> {
             inner.push(entry.to_owned());
             !ignores::is_version_control(entry.file_name().unwrap_or_default())
         });
-        if walked.is_none() {
-            return paths;
+        match walked {
+            Some(_) => paths.append(&mut inner),
+            None => drop(bulky.insert(path.clone())),
         }
-        paths.append(&mut inner);
     }
     paths.push(path);
     paths

@@ -176,6 +176,9 @@ impl Scan<'_> {
                 true => Class::Derived,
                 false => ignores.class_of(&path, kind.is_dir(), *around, &self.derived),
             };
+            // What was followed stays so, or a script could hide a deletion by ignoring the folder first.
+            let was_followed = last.and_then(|it| it.entry(&name)).is_some_and(|it| it.class != Class::Derived);
+            let class = if was_followed && *around != Class::Derived { class.min(Class::Ignored) } else { class };
             path.pop();
             let (node, is_pending) =
                 last.and_then(|it| it.entry(&name)).map_or((None, false), |it| (it.node, it.is_pending));

@@ -75,6 +75,11 @@ impl Node {
         !self.is_racy && self.has_stamp_of(now)
     }
 
+    /// What stays the same when it is moved, where the system says.
+    pub fn inode(&self) -> Option<u64> {
+        Some(self.inode).filter(|inode| *inode != 0)
+    }
+
     /// Whether it has bytes of its own.
     pub fn has_content(&self) -> bool {
         matches!(self.kind, Kind::File | Kind::Link)

@@ -29,11 +29,7 @@ impl Judge<'_> {
             (format!("writes {file} through the shell"), TYPED_ADVICE)
         } else if touch.loss.is_none() && self.replaces_unseen_work(touch) {
             if let Some(losses) = &mut self.ruling.losses {
-                losses.extend(touch.real.iter().map(|it| Loss {
-                    spot: it.clone(),
-                    is_by_git: false,
-                    may_appear: false,
-                }));
+                losses.extend(touch.real.iter().map(|it| Loss { spot: it.clone(), is_by_git: false }));
                 if self.call.is_held {
                     return;
                 }

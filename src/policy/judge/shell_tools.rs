@@ -333,21 +333,24 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// What the destructive commands lose, unless one loses more than files. A move could put anything in their way.
+/// What the destructive commands lose, unless one loses more than files. Any other work could put anything in their way.
 fn losses_of(analysis: &Analysis) -> Option<Vec<Loss>> {
     let destructive = || analysis.findings.iter().filter(|it| it.all_categories().has(Category::Destructive));
     if destructive().next().is_none() {
         return Some(Vec::new());
     }
     let mut touches = analysis.findings.iter().flat_map(|finding| &finding.touches);
-    if !analysis.unreadable.is_empty() || touches.any(|touch| touch.access == Access::Alter) {
+    let is_other_work = |it: &Finding| !only_reads(it) && it.lost_files().is_none();
+    if !analysis.unreadable.is_empty()
+        || touches.any(|it| it.access == Access::Alter)
+        || analysis.findings.iter().any(is_other_work)
+    {
         return None;
     }
-    let may_appear = analysis.findings.iter().any(|it| !only_reads(it) && it.lost_files().is_none());
     let mut losses = Vec::new();
     for finding in destructive() {
         let is_by_git = classify::program_name(&finding.command) == "git";
-        losses.extend(finding.lost_files()?.into_iter().map(|spot| Loss { spot: spot.clone(), is_by_git, may_appear }));
+        losses.extend(finding.lost_files()?.into_iter().map(|spot| Loss { spot: spot.clone(), is_by_git }));
     }
     Some(losses)
 }
