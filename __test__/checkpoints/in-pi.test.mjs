@@ -217,10 +217,10 @@ test("in the terminal, /undo and /tree bring back what a script deleted, and /tr
 		await pi.sees(new RegExp(`different at that point[\\s\\S]*${action} +\\.env`));
 		pi.press("Enter");
 	};
-	await visit("user Tidy", "bring back");
+	await visit("user tidy", "bring back");
 	await pi.sees(/the files are as they were at that point/);
 	assert.deepEqual(stateOf(project.cwd), start);
 	pi.press("C-u");
-	await visit("All tidy", "remove");
+	await visit("assistant tidy", "remove");
 	await eventually(() => !project.exists(".env"));
 });

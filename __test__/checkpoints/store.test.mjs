@@ -16,7 +16,7 @@ const editJson = (file, edit) =>
 
 test("ignored files are kept, and dependencies, caches and output are not", async () => {
 	const project = scratch({ "package.json": {}, ".gitignore": ".env\n*.db\ndata/\n*.log\nenv/\nvendor/\n" });
-	const wanted = [".env", ".pi/plans/a.md", "data/a.csv", "dev.db", "notes.txt"];
+	const wanted = [".env", ".pi/plans/a.md", "data/a.csv", "dev.db", "notes.txt", "src/build/a.js", "scripts/build"];
 	const derived = [
 		"node_modules/a/b.js",
 		"dist/a.js",

@@ -23,8 +23,12 @@ function chosen(): Map<string | undefined, Visit> {
 	return place[CHOSEN];
 }
 
-export function beforeTree(recording: Recording, { preparation }: SessionBeforeTreeEvent, ctx: ExtensionContext) {
-	return offer(recording, preparation.targetId, ctx);
+export function beforeTree(
+	recording: Recording,
+	{ preparation, signal }: SessionBeforeTreeEvent,
+	ctx: ExtensionContext,
+) {
+	return offer(recording, preparation.targetId, ctx, signal);
 }
 
 export function beforeFork(recording: Recording, { entryId }: SessionBeforeForkEvent, ctx: ExtensionContext) {
@@ -44,6 +48,7 @@ async function offer(
 	recording: Recording,
 	target: string,
 	ctx: ExtensionContext,
+	signal?: AbortSignal,
 ): Promise<{ cancel: true } | undefined> {
 	const { sessionManager } = ctx;
 	chosen().delete(sessionManager.getSessionFile());
@@ -56,7 +61,7 @@ async function offer(
 	const outline = plan?.outline() as Outline | undefined;
 	if (!outline?.files.length) return undefined;
 	const title = ["Belay: the files were different at that point.", "", ...outlineLines(outline, false, undefined, 12)];
-	const choice = await ctx.ui.select(printable(title.join("\n")), [BRING, LEAVE]);
+	const choice = await ctx.ui.select(printable(title.join("\n")), [BRING, LEAVE], { signal });
 	if (choice === BRING) chosen().set(sessionManager.getSessionFile(), visit);
 	return choice === undefined ? { cancel: true } : undefined;
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Call, Policy, Snapshot};
+use super::{Call, Policy, Profile, Snapshot};
 use crate::budget::Budget;
 use crate::classify::{self, Finding, program_name};
 use crate::files::{Spot, real_path, resolve_tool_path};
-use crate::workspace::{Reach, Setup};
+use crate::workspace::{Reach, Regenerable, Setup};
 
 /// A wildcard that matches more files than this is left to the walk.
 const MAX_MATCHES: usize = 2000;
@@ -25,11 +25,15 @@ impl Snapshot {
     /// The workspace of this policy's project, without the paths in `left_out`.
     pub fn workspace(&self, left_out: &[PathBuf]) -> Setup {
         let site = &self.rulebook.site;
+        // `build` is output beside a manifest, and may well be source anywhere else.
+        let of_profiles =
+            Profile::all().iter().flat_map(Profile::regenerable).filter(|it| it.is_cache || !it.beside.is_empty());
+        let of_the_user = self.rulebook.settings.texts("filePolicy.regenerable");
         Setup {
             root: site.places.project.clone(),
             may_walk: !site.places.home.starts_with(&site.places.project),
             left_out: left_out.iter().map(|path| real_path(path)).collect(),
-            regenerable: site.regenerable.clone(),
+            regenerable: of_profiles.chain(of_the_user.into_iter().map(Regenerable::output)).collect(),
         }
     }
 

@@ -15,8 +15,21 @@ const VERSION_CONTROL: &[&str] = &[".git", ".hg", ".jj", ".svn"];
 const COMPANIONS: &[&str] = &[".trail", ".sage"];
 const LITTER: &[&str] = &["*.log", "*.swp", "nohup.out"];
 /// Names that mean dependencies or output once git ignores them.
-const DERIVED_IF_IGNORED: &[&str] =
-    &["vendor", "venv", ".venv", "Pods", "bower_components", ".pnpm-store", "dist", "build", "out", "target", "obj"];
+const DERIVED_IF_IGNORED: &[&str] = &[
+    "vendor",
+    "venv",
+    ".venv",
+    "Pods",
+    "bower_components",
+    ".pnpm-store",
+    "dist",
+    "build",
+    "_build",
+    "coverage",
+    "out",
+    "target",
+    "obj",
+];
 /// Files by which a folder says that it is a cache or an environment.
 const DERIVED_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 
