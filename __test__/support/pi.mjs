@@ -1,7 +1,7 @@
 // Runs the real `pi` against a scripted model.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { startModel, textOf } from "./model.mjs";
 import { ROOT, underWine } from "./scratch.mjs";
@@ -12,6 +12,15 @@ export const PI = process.env.BELAY_TEST_PI ?? join(ROOT, "node_modules/.bin/pi"
 const PI_SCRIPT = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 /** Only keeps a failing test from hanging. */
 const LIMIT_MS = 120_000;
+
+/** Pi keeps its compiled code in TMPDIR, and takes nearly twice as long to start without it. */
+function shareCaches(project) {
+	for (const name of ["jiti", "node-compile-cache"]) {
+		const [shared, own] = [join(ROOT, "target/test-caches", name), project.path(`~/tmp/${name}`)];
+		mkdirSync(shared, { recursive: true });
+		if (!lstatSync(own, { throwIfNoEntry: false })) symlinkSync(shared, own);
+	}
+}
 
 /**
  * Starts the model and writes an offline configuration into the project's home. Only PATH is inherited, so no real
@@ -24,12 +33,14 @@ const LIMIT_MS = 120_000;
  * @param {string[]} [options.args]        more arguments for Pi
  * @param {object} [options.env]           more environment variables
  * @param {object} [options.settings]      merged into Pi's settings.json
+ * @param {boolean} [options.sharesCaches] whether Pi may start from what other runs have compiled
  */
-export async function prepare(project, { script, extensions = [ROOT], args = [], env, settings }) {
+export async function prepare(project, { script, extensions = [ROOT], args = [], env, settings, sharesCaches = true }) {
 	const { ProgramFiles, PATHEXT } = process.env;
 	const model = await startModel(script);
 	const agentDir = project.path("~/.pi/agent");
 	for (const folder of [agentDir, project.path("~/tmp")]) mkdirSync(folder, { recursive: true });
+	if (sharesCaches && process.platform !== "win32") shareCaches(project);
 	const write = (name, value) => writeFileSync(join(agentDir, name), JSON.stringify(value, null, 2));
 	const provider = { baseUrl: model.url, api: "openai-completions", apiKey: "none", models: [{ id: "scripted" }] };
 	write("models.json", { providers: { mock: provider } });
