@@ -35,6 +35,8 @@ const CASES = [
 			...["git push --force-with-lease", "git push origin :main", "git push -d origin main", "git push --all"],
 			...["git switch -c other && git push", "git checkout other; git push origin HEAD", "git push origin main other"],
 			...["git remote set-url origin ../b && git push", "git -c remote.origin.url=../b push", "cd .. && git push"],
+			...["git rebase x other && git push", "git symbolic-ref HEAD refs/heads/other; git push"],
+			...["git stash branch other && git push", "source a.sh && git push"],
 			"git push origin main; rm -r src",
 		],
 	},

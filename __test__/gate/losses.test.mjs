@@ -1,5 +1,6 @@
 // What the gate says is lost, in real repositories. The commands are judged, never run.
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { judged } from "../support/policy.mjs";
 import { POLICY } from "../support/scratch.mjs";
@@ -25,7 +26,8 @@ test("a hard reset names the commits that it drops, loose or packed, as git coun
 	project.git("remote", "add", "origin", "../origin");
 	assert.equal(await said("git fetch && git reset --hard origin/main"), "drops 3 commits from main");
 	assert.equal(await said("git reset --hard HEAD^"), "drops 1 commit from main");
-	assert.match(await said("git reset --hard"), /none now/);
+	assert.equal(await project.action("git reset --hard"), "allow");
+	assert.equal(await project.action("./edit.sh && git reset --hard"), "ask");
 
 	project.git("merge", "-q", "--no-edit", "theirs");
 	const short = project.git("rev-parse", "--short", "HEAD~2").trim();
@@ -85,4 +87,68 @@ test("killing this process by its id is killing Pi", async () => {
 	const project = await judged();
 	assert.match((await project.verdict(`kill ${process.pid}`)).reason, /kills Pi itself/);
 	assert.equal(await project.action(`kill ${process.pid + 1}`), "allow");
+});
+
+test("restoring a file asks only if that loses an edit, staged or not", async () => {
+	const project = await judged();
+	commit(project, "a", "base");
+	const actions = () => Promise.all(["git restore a", "git checkout HEAD -- a"].map(project.action));
+	assert.deepEqual(await actions(), ["allow", "allow"]);
+	rmSync(project.path("a"));
+	assert.deepEqual(await actions(), ["allow", "allow"]);
+	project.write("a", "edited");
+	assert.deepEqual(await actions(), ["ask", "ask"]);
+	project.git("add", "a");
+	assert.deepEqual(await actions(), ["allow", "ask"]);
+});
+
+test("a scratch folder that holds a repository is not scratch", async () => {
+	const project = await judged({ "temp/a": "x" });
+	assert.equal(await project.action("rm -rf temp"), "allow");
+	project.git("init", "-q", "temp/work/clone");
+	const actions = await Promise.all(["rm -rf temp", "rm -rf temp/*", "rm -rf temp/a"].map(project.action));
+	assert.deepEqual(actions, ["ask", "ask", "allow"]);
+});
+
+test("git's aliases are judged as what they stand for, by the gate and by rules", async () => {
+	const project = await judged({
+		"~/.gitconfig": "[alias]\n\tpf = push --force # careful\n\tlg = log --format='%C(red)%h %s'\n",
+		[`~/${POLICY}`]: { rules: [{ id: "a", when: { tool: "Bash", program: "git", args: "tag" }, action: "block" }] },
+	});
+	const aliases = {
+		co: "checkout",
+		again: "pf",
+		tidy: '!f() { rm -r "$1"; }; f',
+		t: "tag",
+		status: "push",
+		loop: "loop",
+	};
+	for (const [name, text] of Object.entries(aliases)) project.git("config", `alias.${name}`, text);
+	const expected = {
+		ask: ["git pf", "git -C . again", "git co -- .", "git tidy src", "git loop"],
+		allow: ["git lg", "git co -b topic", "git tidy /tmp/a", "git status"],
+		block: ["git t v1"],
+	};
+	for (const [action, commands] of Object.entries(expected)) {
+		for (const command of commands) assert.equal(await project.action(command), action, command);
+	}
+});
+
+test("a branch rule follows every change of branch in the call", async () => {
+	const rules = [{ id: "a", when: { args: "commit", branch: "main" }, action: "block" }];
+	const project = await judged({ [`~/${POLICY}`]: { rules } });
+	project.git("switch", "-qc", "topic");
+	const expected = {
+		block: [
+			"git rebase x main",
+			"git symbolic-ref HEAD refs/heads/main",
+			"git stash branch main",
+			". ./a.sh",
+			'eval "$A"',
+		],
+		allow: ["git rebase main", "git rebase --onto x main", "source .venv/bin/activate"],
+	};
+	for (const [action, commands] of Object.entries(expected)) {
+		for (const command of commands) assert.equal(await project.action(`${command} && git commit`), action, command);
+	}
 });

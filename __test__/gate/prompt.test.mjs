@@ -88,6 +88,9 @@ test("no, and stop ends the run without asking the model again", async (t) => {
 	await pi.settled();
 	assert.deepEqual(["src", "docs", "after"].map(project.exists), [true, true, false]);
 	assert.deepEqual([pi.dialogs().length, pi.model.requests.length], [1, 1]);
+	await pi.prompt();
+	await pi.settled();
+	assert.match(JSON.stringify(pi.model.requests[1]), /The user said no to this bash call.*rm -r src/);
 });
 
 test("an abort closes the prompt, and the call does not run", async (t) => {

@@ -27,6 +27,7 @@ test("commands that only read run", async () => {
 		...["find . -name '*.js'", "git log | grep fix", "du -sh ."],
 		...["gh pr view 3 --json title", "gh run list", "gh api repos/a/b/pulls", "gh api graphql -f query='{ a }'"],
 		...["git -C src log -p", "git -C api --no-pager status", "find . -name '*.js' | xargs grep x"],
+		...["gh auth status", "gh -R a/b pr list", "gh api user --jq .env", "jq '.env.a' src/app.js"],
 		...['cat "$DIR/package.json"', "git ls-files | xargs wc -l", "git ls-files '*.js' | xargs cat"],
 	]);
 });
@@ -41,6 +42,11 @@ test("anything else is refused", async () => {
 			"gh pr view https://example.com/a/b/pull/1",
 			"gh issue list -R example.com/a/b",
 			"gh auth status -t",
+			"gh auth status -a -t",
+			"gh auth status -at",
+			"glab api projects/1/variables",
+			"gh pr --comment view close 3",
+			"gh label --color list create x",
 			"GH_HOST=example.com gh pr list",
 			"arch -arm64 touch x",
 		],
@@ -53,6 +59,12 @@ test("so is a read that may reach a secret", async () => {
 		...["grep -R KEY api", "grep -r KEY *", "diff -r api src", "find . -type f | xargs cat", 'cat "$FILE"'],
 		...["find api -exec cat {} +", "git show HEAD:.env", "git diff --no-index api src", "env", "printenv"],
 		...["cat /proc/self/environ", "grep -r KEY < src/app.js", "grep -rf src/app.js"],
+		...["gh api user --jq env", "gh api user -q '$ENV.GH_TOKEN'", "jq -n env", "yq -n 'env(A)'"],
+		...[
+			"cat $(ls -A; echo x).md",
+			'for f in $(ls -A).md; do cat "$f"; done',
+			"git ls-files -o -x node_modules | xargs grep K",
+		],
 		...['cat "$DIR/config"', "find . -name '*.local' | xargs cat", "git -C api show HEAD:./.env.local"],
 	]);
 });

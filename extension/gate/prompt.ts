@@ -38,6 +38,10 @@ export async function askAboutCall(
 	const reason = asks.flatMap(reasonsOf).join("\n");
 
 	if (choice === STOP) {
+		// Once aborted, Pi gives the model "Operation aborted" in place of any reason.
+		const refused = `The user said no to this ${call.tool} call, and stopped the work. It did not run.`;
+		const content = `${refused}\n${reason}\nDo not try it again or another way, unless they ask.`;
+		session.pi.sendMessage({ customType: "belay-refusal", content, display: false }, { deliverAs: "nextTurn" });
 		ctx.abort();
 		return { kind: "declined", reason: `The user said no, and stopped the work.\n${reason}\nWait for what they say.` };
 	}

@@ -70,11 +70,15 @@ pub fn current(earlier: &[Finding], command: &Command, folders: &[Spot]) -> Vec<
 }
 
 /// The branch that `finding` checks out, and whether it makes that branch.
-fn switches_to(finding: &Finding) -> Option<(String, bool)> {
+pub(super) fn switches_to(finding: &Finding) -> Option<(String, bool)> {
     let Some(args) = git_args(&finding.command) else {
         let words = &finding.command.words;
         let is_forge = matches!(&*program_name(&finding.command), "gh" | "glab");
-        return (is_forge && words.iter().any(|word| word.text == "checkout")).then(|| (ANY.to_owned(), false));
+        let is_unseen = finding.opaque.is_some()
+            || (matches!(&*program_name(&finding.command), "source" | ".")
+                && !words.get(1).is_some_and(only_sets_variables));
+        return (is_unseen || (is_forge && words.iter().any(|word| word.text == "checkout")))
+            .then(|| (ANY.to_owned(), false));
     };
     let is_given = |options: &str| args.options.iter().any(|it| it.value.is_none() && args.is_one_of(it, options));
     let is_new = is_given("-b -B -c -C --create --force-create --orphan");
@@ -86,10 +90,28 @@ fn switches_to(finding: &Finding) -> Option<(String, bool)> {
             Some((name.split_once('/').map_or(&*name, |it| it.1).to_owned(), false))
         }
         "switch" => Some((name, false)),
+        "rebase" => Some((rebased(&args)?, false)),
+        "stash" if name == "branch" => Some((name_of(args.operand(2)?), false)),
+        "symbolic-ref" if name == "HEAD" => Some((name_of(args.operand(2)?).replace("refs/heads/", ""), false)),
         "checkout" if !names_files && args.positions.len() == 2 => Some((name, false)),
         "branch" if is_given("-m -M --move") && args.positions.len() == 2 => Some((name, false)),
         _ => None,
     }
+}
+
+/// Whether `file` is by its name one that sets up an environment.
+fn only_sets_variables(file: &Word) -> bool {
+    let name = file.text.rsplit('/').next().unwrap_or_default();
+    matches!(name, "activate" | "env" | ".env" | "nvm.sh") || name.starts_with(".env.")
+}
+
+/// The branch that a rebase checks out first, if it names one.
+fn rebased(args: &Args) -> Option<String> {
+    let is_value = |index: &usize| {
+        args.option_before(*index).is_some_and(|it| args.is_one_of(it, "--onto -s --strategy -X --strategy-option -x"))
+    };
+    let index = (1..args.positions.len()).filter(|index| !is_value(index)).nth(usize::from(!args.has("--root")))?;
+    args.operand(index).map(name_of)
 }
 
 /// What the last of `findings` affects.
@@ -111,6 +133,9 @@ pub fn affected(findings: &[Finding], site: &Site) -> Affected {
         "branch" if args.has("-f --force") => return named(1),
         "checkout" | "switch" if args.options.iter().any(|it| it.value.is_none() && args.is_one_of(it, "-B -C")) => {
             return named(1);
+        }
+        "rebase" if rebased(&args).is_some() => {
+            return Affected { names: rebased(&args).into_iter().collect(), is_implied: false };
         }
         "reset" => args.has("--hard --soft --keep --merge --mixed") || args.text(1).contains(['~', '^']),
         verb => MOVING_HEAD.contains(&verb) && !args.has("--abort --quit --dry-run"),

@@ -15,35 +15,31 @@ const LOCAL_CONTEXTS: &[&str] = &["minikube", "docker-desktop", "rancher-desktop
 const MAX_SEARCHED: usize = 256;
 const MAX_KUBECONFIG_BYTES: u64 = 1 << 20;
 const ENDPOINT_OPTIONS: &[&str] = &["--endpoint-url", "--endpoint", "--registry", "--repository-url", "--api-url"];
-const ENVIRONMENT_VARIABLES: &[&str] = &["RAILS_ENV", "RACK_ENV", "MIX_ENV", "APP_ENV", "NODE_ENV", "FLASK_ENV"];
-const CLIENTS: &[&str] = &[
-    "psql",
-    "pgcli",
-    "mysql",
-    "mariadb",
-    "mysqladmin",
-    "dropdb",
-    "pg_restore",
-    "sqlite3",
-    "redis-cli",
-    "mongosh",
-    "mongo",
+/// Programs that only ever act on a cluster or a cloud that they simulate on this machine.
+const SIMULATORS: &[&str] = &["kind", "k3d", "minikube", "kwokctl", "ctlptl", "awslocal", "localstack"];
+/// Programs, with the variables and options by which they choose an environment or a database. No other is spared.
+#[rustfmt::skip]
+const CHOOSERS: &[(&str, &[&str])] = &[
+    ("rails", &["RAILS_ENV", "RACK_ENV", "-e", "--environment", "DATABASE_URL"]),
+    ("rake", &["RAILS_ENV", "RACK_ENV", "DATABASE_URL"]),
+    ("mix", &["MIX_ENV", "DATABASE_URL"]),
+    ("artisan console symfony", &["APP_ENV", "--env", "-e", "DATABASE_URL"]),
+    ("knex sequelize sequelize-cli db-migrate", &["NODE_ENV", "--env", "-e", "DATABASE_URL", "--url"]),
+    ("ace npm pnpm yarn bun", &["NODE_ENV", "DATABASE_URL"]),
+    ("phinx", &["-e", "--environment"]),
+    ("flask", &["FLASK_ENV", "DATABASE_URL"]),
+    ("manage.py django-admin", &["DJANGO_SETTINGS_MODULE", "--settings", "DATABASE_URL"]),
+    ("prisma drizzle-kit dbmate node-pg-migrate alembic", &["DATABASE_URL", "--url"]),
+    ("typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm", &["DATABASE_URL"]),
+    ("sqlx diesel sea-orm-cli", &["DATABASE_URL", "--database-url"]),
+    ("migrate flyway liquibase atlas", &["-database", "-url", "--url"]),
 ];
-/// Programs that take their database from its address alone, whatever the environment is called.
-const IGNORING_ENVIRONMENTS: &[&str] = &[
-    "prisma",
-    "drizzle-kit",
-    "sqlx",
-    "diesel",
-    "goose",
-    "migrate",
-    "dbmate",
-    "flyway",
-    "heroku",
-    "supabase",
-    "wrangler",
-    "aws",
-    "firebase",
+const ADDRESSES: &[&str] = &["DATABASE_URL", "--url", "-url", "--database-url", "-database"];
+/// Options with which a call names its own connection, whatever its environment says.
+#[rustfmt::skip]
+const CONNECTIONS: &[&str] = &[
+    "-h", "--host", "-u", "-D", "--database", "--connection", "--conn", "--em", "--config", "--knexfile", "-r", "--repo",
+    "--url", "--database-url", "--db-url", "--linked", "--remote",
 ];
 /// git's subcommands that lose nothing which a linked work tree shares with its repository.
 const WORK_TREE_VERBS: &[&str] = &["reset", "checkout", "switch", "restore", "clean", "rm"];
@@ -76,6 +72,8 @@ pub fn spare(command: &Command, program: &str, effects: &mut Effects) {
         _ if command.is_on_another_machine() => false,
         "git" if is_only(Category::Destructive) => is_in_temp_clone(command, effects),
         "git" => pushes_to_temp(command, effects),
+        _ if SIMULATORS.contains(&program) => true,
+        "docker-compose" => is_only(Category::Destructive) && is_test_stack(command),
         _ if CLUSTER_TOOLS.contains(&program) => is_local_cluster(command, effects),
         _ => {
             has_loopback_endpoint(command, program)
@@ -115,33 +113,68 @@ fn has_loopback_endpoint(command: &Command, program: &str) -> bool {
     endpoint.is_some_and(is_loopback) || (program == "wrangler" && has("--local") && !has("--remote"))
 }
 
+/// Whether Compose is given one file or project, and that is for tests.
+fn is_test_stack(command: &Command) -> bool {
+    let is_stack = |word: &&Word| matches!(word.text.split('=').next(), Some("-f" | "--file"));
+    let file = option(command, &["-f", "--file"]).filter(|_| command.words.iter().filter(is_stack).count() == 1);
+    let name = option(command, &["-p", "--project-name"]).or(file.and_then(|file| Some(file.rsplit_once('.')?.0)));
+    name.is_some_and(is_test_name)
+        && command.variable("DOCKER_HOST").is_none()
+        && option(command, &["-H", "--host", "--context"]).is_none()
+}
+
 fn is_for_tests(command: &Command, program: &str, effects: &Effects) -> bool {
-    // A client names its own database, and is judged by that.
-    if CLIENTS.contains(&program) {
+    let Some((_, choosers)) = CHOOSERS.iter().find(|(names, _)| names.split(' ').any(|name| name == program)) else {
+        return false;
+    };
+    let reaches_further = |word: &Word| {
+        let name = word.text.split('=').next().unwrap_or_default();
+        name.ends_with(":all") || word.may_split || (CONNECTIONS.contains(&name) && !choosers.contains(&name))
+    };
+    if command.words.iter().any(reaches_further) {
         return false;
     }
-    let given = option(command, &["--url", "--database-url", "-database", "-url"]);
-    if let Some(url) = given.or(command.variable("DATABASE_URL").map(|url| &*url.text)) {
-        return is_test_name(database_in(url));
-    }
-    let is_test = |name: &str| matches!(name, "test" | "testing");
-    let assigned = command.words.iter().filter_map(|word| word.text.split_once('='));
-    let assigned = assigned.filter(|(name, _)| ENVIRONMENT_VARIABLES.contains(name)).map(|(_, value)| value);
-    let variables = ENVIRONMENT_VARIABLES.iter().filter_map(|name| command.variable(name)).map(|value| &*value.text);
-    let options: &[&str] = if program == "rails" { &["-e", "--environment"] } else { &["--env", "--environment"] };
-    let mut names = variables.chain(assigned).chain(option(command, options)).peekable();
+    let wrapper = |command: &Command| effects.earlier.get(command.parent?).map(|it| &*it.command);
+    let wrappers = || std::iter::successors(wrapper(command), |it| wrapper(it));
+    let given = |name: &str| match name.starts_with('-') {
+        true => option(command, &[name]),
+        // Rake takes a variable as an argument, and `docker exec -e` passes one on.
+        false => (command.words.iter().chain(wrappers().filter(|_| command.host.is_some()).flat_map(|it| &it.words)))
+            .find_map(|word| word.text.strip_prefix(name)?.strip_prefix('='))
+            .or(command.variable(name).map(|value| &*value.text)),
+    };
+    let is_test = |name: &&str| {
+        given(name).map(|value| match ADDRESSES.contains(name) {
+            true => is_test_name(database_in(value)),
+            false => matches!(value.rsplit('.').next(), Some("test" | "testing")),
+        })
+    };
+    let mut choices = choosers.iter().filter_map(is_test).peekable();
     // `dotenv -e .env.test -- prisma migrate reset`
-    let wrapper = |finding: &Finding| effects.earlier.get(finding.command.parent?);
-    let mut wrappers = std::iter::successors(command.parent.and_then(|at| effects.earlier.get(at)), |it| wrapper(it));
     let is_test_file = |word: &Word| word.text.ends_with(".env.test") || word.text.ends_with(".env.testing");
-    (names.peek().is_some() && names.all(is_test) && !IGNORING_ENVIRONMENTS.contains(&program))
-        || wrappers.any(|wrapper| wrapper.command.words.iter().any(is_test_file))
+    (choices.peek().is_some() || wrappers().any(|wrapper| wrapper.words.iter().any(is_test_file)))
+        && choices.all(|is_test| is_test)
+}
+
+/// Whether the call may act on something besides its context's cluster: a registry, or a server that it names.
+fn may_leave_context(command: &Command) -> bool {
+    let leaves = |pair: &[Word]| {
+        let (word, is_value) = (&pair[1], pair[0].text.starts_with('-') && !pair[0].text.contains('='));
+        let may_be_an_option = word.is_computed() && word.text.starts_with(['$', '`']) && !is_value;
+        may_be_an_option
+            || word.may_split
+            || word.text.starts_with("-s")
+            || matches!(&*word.text, "push" | "cm-push" | "bootstrap")
+    };
+    command.words.windows(2).any(leaves)
+        || command.variable("HELM_KUBEAPISERVER").is_some()
+        || option(command, &["--server", "--cluster", "--kube-apiserver"]).is_some()
 }
 
 fn is_local_cluster(command: &Command, effects: &Effects) -> bool {
     let is_local =
         |name: &str| LOCAL_CONTEXTS.contains(&name) || ["kind-", "k3d-"].iter().any(|start| name.starts_with(start));
-    if option(command, &["--server", "-s", "--cluster", "--kube-apiserver"]).is_some() {
+    if may_leave_context(command) {
         return false;
     }
     let variable = command.variable("HELM_KUBECONTEXT").filter(|_| program_name(command) == "helm");

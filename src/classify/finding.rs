@@ -185,7 +185,9 @@ impl Touch {
             .collect();
         if access.changes() {
             touch.is_temp = real.iter().all(|spot| site.places.is_temp(spot, budget));
-            touch.is_scratch = !is_remote && real.iter().all(|spot| loss::is_scratch(spot, site, budget));
+            touch.is_scratch = !is_remote
+                && real.iter().all(|spot| loss::is_scratch(spot, site, budget))
+                && !(access == Access::DeleteTree && real.iter().any(|spot| loss::holds_a_repository(spot, budget)));
             match loss::judge(&touch, &real, is_remote, site, budget) {
                 _ if touch.is_scratch => {}
                 Loss::Work(why) => touch.loss = Some(why),
@@ -194,6 +196,10 @@ impl Touch {
                     touch.loss = irreplaceable::loss(&touch, &real, command, effects);
                     touch.is_irreplaceable = touch.loss.is_some() && !is_remote;
                 }
+            }
+            if access.deletes() && touch.loss.is_none() && !is_remote {
+                touch.loss =
+                    loss::moved_into(&real, effects).map(|work| format!("deletes {work}, which was just moved there"));
             }
         }
         if spots != real {

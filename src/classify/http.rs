@@ -49,7 +49,7 @@ impl Request<'_> {
 
 fn overrides_method(text: &str) -> bool {
     let text = if text.len() < 64 { text.to_ascii_lowercase().replace(' ', "") } else { String::new() };
-    text.ends_with("method-override:delete") || text.ends_with("-method:delete") || text.contains("_method=delete")
+    text.ends_with("method-override:delete") || text.ends_with("http-method:delete") || text.contains("_method=delete")
 }
 
 /// `/orders/_delete_by_query`, `/chat.delete`, `/users:batchDelete`, `/7/remove` or `?action=purge`.

@@ -1,7 +1,7 @@
 //! What a remembered approval covers.
 
 use super::args::Opt;
-use super::branches::Push;
+use super::branches::{Push, switches_to};
 use super::{Access, Finding, Site, Touch, program_name, table};
 use crate::files::Spot;
 use crate::shell::{Origin, Stream, Word};
@@ -130,6 +130,7 @@ fn redirecting_words(other: &Finding) -> Vec<Word> {
         program if REDIRECTING_PROGRAMS.contains(&program) || (has_verb && !other.categories.only_reads()) => {
             command.words.clone()
         }
+        "git" if switches_to(other).is_some() => command.words.clone(),
         _ => Vec::new(),
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::effects::Access;
-use super::{Site, Touch};
+use super::effects::{Access, Effects};
+use super::{Site, Touch, program_name};
 use crate::budget::Budget;
 use crate::files::{Role, Spot, System, wildcard};
 use crate::shell::Origin;
-use crate::workspace::{Regenerable, git};
+use crate::workspace::{Regenerable, git, walk};
 
 const SYSTEM_CACHES: &[&str] = &["/var/cache", "/var/lib/apt/lists"];
 const HOME_CACHES: &[&str] = &[
@@ -32,6 +32,8 @@ const FILE_ENDINGS: &[&str] =
     &["json", "lock", "lockb", "yaml", "yml", "log", "txt", "md", "xml", "pid", "zip", "tgz", "gz"];
 /// How many entries of a folder are looked at for a manifest.
 const MAX_LISTED: usize = 512;
+/// How many entries under a folder are looked at for a repository, the shallowest first.
+const MAX_SEARCHED: usize = 4096;
 const SCRATCH_FOLDERS: &[&str] = &["tmp", "temp", ".tmp"];
 /// The endings of files that only record one run.
 const RUN_RECORDS: &[&str] = &["log", "out", "err", "pid", "tmp"];
@@ -54,6 +56,13 @@ pub fn judge(touch: &Touch, spots: &[Spot], is_remote: bool, site: &Site, budget
     for spot in spots.iter().filter(|spot| !site.places.is_temp(spot, budget)) {
         let is_one_file = || !is_remote && spot.path().is_some_and(is_file);
         let why = match (touch.access, touch.word.origin) {
+            (access, _) if access.writes() && is_kernel_setting(spot) && !name.contains("/fd/") => {
+                return Loss::Work(format!("writes {name}, which steers the running system"));
+            }
+            (Access::Wipe, _) if !is_remote && is_own_log(spot, site, budget) => continue,
+            (Access::Delete, _) if !is_remote && spot.base.ends_with("logs") && is_own_log(spot, site, budget) => {
+                continue;
+            }
             (Access::Wipe, _) => format!("makes the content of {name} unrecoverable"),
             (Access::Delete | Access::DeleteTree, Origin::Supplied) => {
                 "deletes whatever a search or a pipeline supplies".to_owned()
@@ -108,12 +117,64 @@ pub fn is_scratch(spot: &Spot, site: &Site, budget: &Budget) -> bool {
     })
 }
 
+/// Whether a repository lies at or under `spot`.
+pub fn holds_a_repository(spot: &Spot, budget: &Budget) -> bool {
+    let tops = spot.path().map_or_else(|| spot.matches_on_disk(budget), |path| vec![path.to_owned()]);
+    tops.iter().filter(|top| top.is_dir()).any(|top| {
+        let mut is_found = !budget.allows_slow_work() || top.ends_with(".git") || top.join(".git").exists();
+        if !is_found {
+            walk::each_entry(top, MAX_SEARCHED, |path, kind| {
+                is_found |= kind.is_dir() && path.join(".git").exists();
+                !is_found && !path.ends_with("node_modules")
+            });
+        }
+        is_found
+    })
+}
+
+/// The work that an earlier command of the call moved to `spots`, unless a later one took something out again.
+pub fn moved_into<'a>(spots: &[Spot], effects: &Effects<'a>) -> Option<&'a str> {
+    let is_inside = |touch: &Touch| touch.real.iter().any(|it| spots.iter().any(|spot| spot.contains(&it.spelled())));
+    let is_work = |touch: &&Touch| {
+        let is_kept = |it: &Spot| it.path().is_none_or(Path::exists) && !is_regenerable(it, false, effects.site);
+        touch.access == Access::Alter && !touch.is_temp && !touch.is_scratch && touch.real.iter().any(is_kept)
+    };
+    for earlier in effects.recent().filter(|it| matches!(&*program_name(&it.command), "mv" | "gmv" | "move-item")) {
+        if !earlier.touches.iter().any(|touch| touch.access.writes() && is_inside(touch)) {
+            if earlier.touches.iter().any(is_inside) {
+                return None;
+            }
+        } else if let Some(source) = earlier.touches.iter().find(is_work) {
+            return Some(&source.word.text);
+        }
+    }
+    None
+}
+
+/// Whether `spot` is named as a file that only records one run.
+pub fn is_run_record(spot: &Spot) -> bool {
+    spot.spelled().extension().is_some_and(|ending| RUN_RECORDS.iter().any(|known| ending == *known))
+}
+
+/// Whether `spot` is a log in the project that git does not track.
+pub fn is_own_log(spot: &Spot, site: &Site, budget: &Budget) -> bool {
+    let path = spot.spelled();
+    (path.extension().is_some_and(|ending| ending == "log") || path.ends_with("nohup.out"))
+        && spot.base.starts_with(&site.places.project)
+        && !is_system(spot, site)
+        && !is_tracked(spot, site, budget)
+}
+
+fn is_kernel_setting(spot: &Spot) -> bool {
+    spot.base.starts_with("/proc") || spot.base.starts_with("/sys")
+}
+
 /// Whether the file at `path` may get new content unseen: it is empty, a log or build output, or git holds it as it is.
 pub fn is_replaceable(path: &Path, site: &Site, budget: &Budget) -> bool {
     let spot = Spot::exact(path);
-    let is_record = path.extension().is_some_and(|ending| RUN_RECORDS.iter().any(|known| ending == *known));
+
     !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-        || is_record
+        || is_run_record(&spot)
         || (is_regenerable(&spot, false, site) && !is_tracked(&spot, site, budget))
         || ask_index(path, budget, |index, tree| index.holds_content_of(tree, path))
 }

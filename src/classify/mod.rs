@@ -31,7 +31,7 @@ pub use category::{Categories, Category};
 pub use effects::Access;
 pub use finding::{Finding, Touch};
 pub use identity::{Identity, identity};
-pub use loss::is_replaceable;
+pub use loss::{is_own_log, is_replaceable, is_run_record};
 pub use output::{shown_lines, writes_typed_text};
 pub use site::{Places, Site};
 pub use table::{Pattern, program_name};

@@ -48,8 +48,13 @@ const REHEARSING: &[&str] =
 const DEPLOYING: &[&str] = &["deploy", "publish", "release", "ship", "redeploy", "rollout"];
 const DESTROYING: &[&str] = &["destroy", "nuke", "wipe"];
 /// What a task may delete at no cost.
-const REGENERATED: &[&str] =
-    &["cache", "caches", "css", "build", "dist", "modules", "deps", "tmp", "temp", "logs", "reports"];
+const REGENERATED: &[&str] = &[
+    "cache", "caches", "css", "build", "builds", "dist", "modules", "deps", "tmp", "temp", "logs", "reports",
+    "coverage", "pycache",
+];
+/// Words that only say which of those.
+const QUALIFYING: &[&str] =
+    &["all", "and", "old", "stale", "unused", "local", "node", "npm", "dir", "dirs", "files", "output", "artifacts"];
 const MIGRATING: &[&str] = &["migrate", "seed", "reseed", "dropdb", "resetdb"];
 const CHANGING_DATA: &[&str] = &[
     "push", "reset", "drop", "rollback", "setup", "run", "up", "down", "revert", "wipe", "restore", "load", "truncate",
@@ -70,7 +75,8 @@ pub fn by_name(name: &str, effects: &mut Effects) {
         effects.is(if has(BUILDING) { Category::Build } else { Category::Unknown });
     } else if has(MIGRATING) || (is_about_data && has(CHANGING_DATA)) {
         effects.does(Category::Database, format!("runs the task {name}, whose name says that it changes a database"));
-    } else if (has(DESTROYING) || verbs::leading(name).is_some()) && !has(REGENERATED) {
+    } else if (has(DESTROYING) || verbs::leading(name).or(verbs::ending(name)).is_some()) && !names_only_output(&words)
+    {
         effects
             .does(Category::Destructive, format!("runs the task {name}, whose name says that it destroys something"));
     } else if has(DEPLOYING) {
@@ -78,6 +84,16 @@ pub fn by_name(name: &str, effects: &mut Effects) {
     } else {
         effects.is(if has(BUILDING) { Category::Build } else { Category::Unknown });
     }
+}
+
+/// Whether all that the `words` of a name speak of, its verb aside, is made again.
+pub fn names_only_output(words: &[String]) -> bool {
+    let mut objects = words
+        .iter()
+        .map(String::as_str)
+        .filter(|word| verbs::leading(word).is_none() && !QUALIFYING.contains(word))
+        .peekable();
+    objects.peek().is_some() && objects.all(|word| REGENERATED.contains(&word))
 }
 
 /// Judges each operand as a task's name.

@@ -15,6 +15,12 @@ const NAMING: &[&str] = &[
     "status", "log", "logs", "diff", "test", "lint", "add", "new", "create", "generate", "gen", "g", "make", "makemigrations",
     "revision", "init", "install", "build", "start", "stop", "restart", "checkout", "switch", "tag", "open", "format-patch",
 ];
+/// Words after which a strong verb names a feature, and orders nothing.
+#[rustfmt::skip]
+const SOFTENING: &[&str] = &[
+    "no", "not", "soft", "auto", "on", "pre", "post", "can", "drag", "undo", "cancel", "enable", "disable", "allow", "prevent",
+    "fix", "feat", "feature", "check", "plan", "preview",
+];
 /// Options whose value is only a name or a search.
 const NAMING_OPTIONS: &str = "-k -m -g --name --message --title --grep --filter --pattern --query --test --label --tag";
 const REHEARSING: &str =
@@ -37,6 +43,14 @@ pub fn leading(name: &str) -> Option<&'static str> {
         })
     };
     name.split(':').take(MAX_SUBCOMMANDS).find_map(|part| STRONG.iter().copied().find(|verb| leads(part, verb)))
+}
+
+/// The strong verb that ends a compound, as in `bulk-delete` or `batchDelete`.
+pub fn ending(name: &str) -> Option<&'static str> {
+    let words = if name.len() < 64 { tasks::split_name(name) } else { Vec::new() };
+    let (last, others) = words.split_last()?;
+    let is_order = !others.iter().any(|word| NAMING.contains(&&**word) || SOFTENING.contains(&&**word));
+    STRONG.iter().copied().find(|verb| verb == last && is_order)
 }
 
 /// Whether any word of `name` is a strong verb, as in `volumeDelete`, and none says that it is about a cache.
@@ -84,7 +98,8 @@ pub fn judge(args: &Args, effects: &mut Effects) {
 /// `cache`, `cache:purge` and `purge-cache` do, and `cache-prod` is the name of something else.
 fn names_a_cache(name: &str) -> bool {
     let words = tasks::split_name(name);
-    words.iter().any(|word| is_cache(word)) && (words.len() == 1 || leading(name).is_some() || name == "build-cache")
+    words.iter().any(|word| is_cache(word))
+        && (tasks::names_only_output(&words) || (words.len() == 3 && leading(name).is_some() && is_cache(&words[2])))
 }
 
 fn subcommand(args: &Args) -> Option<&'static str> {
@@ -94,7 +109,7 @@ fn subcommand(args: &Args) -> Option<&'static str> {
         let is_name = || {
             text.contains(['/', '.', '=', ' ']) || option.is_some_and(|option| args.is_one_of(option, NAMING_OPTIONS))
         };
-        if let Some(verb) = leading(text).filter(|_| !is_name()) {
+        if let Some(verb) = leading(text).or_else(|| ending(text)).filter(|_| !is_name()) {
             return Some(verb).filter(|_| args.text(index + 1) != "help");
         } else if option.is_none() && text.split(':').any(|part| NAMING.contains(&part)) {
             return None;

@@ -78,7 +78,7 @@ impl Rule {
             },
             message: value["message"].as_str().or(value["description"].as_str()).unwrap_or_default().to_owned(),
             enabled: value["enabled"] != false,
-            tools: owned("tool"),
+            tools: owned("tool").iter().map(|tool| tool.to_lowercase()).collect(),
             profiles: texts(&when["projectType"]).into_iter().map(profile).collect::<Result<_>>()?,
             files: owned("filesExistAny"),
             programs: owned("program").iter().map(|program| program.to_lowercase()).collect(),
@@ -155,7 +155,7 @@ impl Rule {
     }
 
     pub(super) fn fits_tool(&self, tool: &str) -> bool {
-        self.tools.is_empty() || self.tools.iter().any(|pattern| wildcard::matches(pattern, tool))
+        self.tools.is_empty() || self.tools.iter().any(|pattern| wildcard::matches(pattern, &tool.to_lowercase()))
     }
 
     /// The language of its examples: bash, unless it is for PowerShell alone.

@@ -67,6 +67,9 @@ impl Expander<'_> {
                 if is_split && value.origin == Origin::Output && spelling.len() == 1 {
                     value.origin = Origin::Supplied;
                 }
+                if is_split && !matches!(part.piece, Piece::Unknown(_)) {
+                    value.unquote();
+                }
                 if !is_split || !value.is_literal() {
                     current.get_or_insert_default().append(&value);
                 } else if self.state.variables.contains_key("IFS") {
@@ -177,10 +180,9 @@ impl Expander<'_> {
         let first = value.and_then(|words| words.into_iter().next());
         let keeps_value = operator.is_empty() || operator.trim_start_matches(':').starts_with(['-', '=', '?']);
         vec![match first {
-            Some(word) if keeps_value && word.is_computed() && word.text != "{}" => {
-                Word::like(typed, word.origin, word.patterns())
-            }
+            Some(word) if keeps_value && word.is_computed() && word.text != "{}" => word.shown_as(typed),
             Some(word) if keeps_value && (operator.is_empty() || !word.text.is_empty()) => word,
+            Some(word) if operator.starts_with("%.") => without_ending(&word, &operator[1..], typed),
             Some(word) if matches!(word.origin, Origin::Wildcard | Origin::Supplied) => {
                 Word::like(typed, Origin::Supplied, Vec::new())
             }
@@ -194,4 +196,15 @@ impl Expander<'_> {
 
 fn is_plain_default(operator: &str) -> bool {
     operator.starts_with(":-/") && !operator.contains(['$', '`', '"', '\'']) && !wildcard::is_pattern(operator)
+}
+
+/// `${file%.md}` or `${file%.*}`, which stays in the folder of `file`.
+fn without_ending(word: &Word, ending: &str, typed: &str) -> Word {
+    let stem = |pattern: &String| {
+        let (stem, own) = pattern.rsplit_once('.')?;
+        (own.chars().all(char::is_alphanumeric) && (ending == ".*" || ending[1..] == *own)).then(|| stem.to_owned())
+    };
+    let stems = word.patterns().iter().map(stem).collect::<Option<Vec<_>>>().filter(|_| !word.may_split);
+    let is_many = matches!(word.origin, Origin::Wildcard | Origin::Supplied);
+    Word::like(typed, if is_many { Origin::Supplied } else { Origin::Computed }, stems.unwrap_or_default())
 }

@@ -30,6 +30,8 @@ pub struct Word {
     pub text: String,
     /// How much of it is known.
     pub origin: Origin,
+    /// Whether an unknown value stands unquoted in it, so that it may become several words of any form.
+    pub may_split: bool,
     /// Unless it is literal, wildcard patterns for the paths that it may name.
     patterns: Vec<String>,
 }
@@ -43,7 +45,12 @@ impl Word {
     /// A wildcard pattern, or a literal word if it holds no wildcard.
     pub fn glob(pattern: &str) -> Self {
         if wildcard::is_pattern(pattern) {
-            Self { text: pattern.to_owned(), origin: Origin::Wildcard, patterns: vec![pattern.to_owned()] }
+            Self {
+                text: pattern.to_owned(),
+                origin: Origin::Wildcard,
+                may_split: false,
+                patterns: vec![pattern.to_owned()],
+            }
         } else {
             Self::literal(pattern)
         }
@@ -64,7 +71,7 @@ impl Word {
         if patterns.is_empty() || patterns.len() > MAX_PATTERNS {
             patterns = vec![ANYWHERE.to_owned()];
         }
-        Self { text: text.into(), origin, patterns }
+        Self { text: text.into(), origin, may_split: false, patterns }
     }
 
     /// Whether its text is its value.
@@ -95,6 +102,19 @@ impl Word {
         spots
     }
 
+    /// Marks it as standing outside quotes.
+    pub(super) fn unquote(&mut self) {
+        let is_free = |pattern: &String| {
+            pattern.starts_with(ANYWHERE) || (self.origin == Origin::Computed && pattern.contains('*'))
+        };
+        self.may_split |= self.patterns.iter().any(is_free);
+    }
+
+    /// It, under the name `typed`.
+    pub(super) fn shown_as(self, typed: &str) -> Self {
+        Self { text: typed.to_owned(), ..self }
+    }
+
     /// Adds `next` to its end.
     pub fn append(&mut self, next: &Self) {
         if self.text.is_empty() && self.is_literal() {
@@ -112,7 +132,8 @@ impl Word {
         let patterns = self.patterns().iter().flat_map(|head| tails.iter().map(move |tail| join(head, tail))).collect();
         let origin = self.origin.max(next.origin);
         let origin = if origin == Origin::Output { Origin::Computed } else { origin };
-        *self = Self::like(std::mem::take(&mut self.text) + &next.text, origin, patterns);
+        let may_split = self.may_split || next.may_split;
+        *self = Self { may_split, ..Self::like(std::mem::take(&mut self.text) + &next.text, origin, patterns) };
     }
 
     /// The word without its first `length` bytes, as the value in `--option=value`.
@@ -164,7 +185,10 @@ impl Word {
     pub fn any_of(words: &[Self]) -> Self {
         match words {
             [word] => word.clone(),
-            _ => Self::supplied(words.iter().take(MAX_PATTERNS + 1).flat_map(Self::patterns).collect()),
+            _ => Self {
+                may_split: words.iter().any(|word| word.may_split),
+                ..Self::supplied(words.iter().take(MAX_PATTERNS + 1).flat_map(Self::patterns).collect())
+            },
         }
     }
 

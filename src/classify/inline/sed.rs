@@ -4,12 +4,15 @@ use crate::classify::Category;
 use crate::classify::effects::Effects;
 use crate::shell::{Nested, Word};
 
-pub fn judge(script: &Word, effects: &mut Effects) {
+/// Gives whether it drops lines.
+pub fn judge(script: &Word, effects: &mut Effects) -> bool {
     // A line number that a variable holds is the usual computed part, and it adds no command.
     let text = if script.is_computed() { without_variables(&script.text) } else { script.text.clone() };
     let has_command = text.contains(char::is_alphabetic);
-    let is_understood = commands(&text, effects).is_some() && (has_command || !script.is_computed());
+    let mut drops_lines = false;
+    let is_understood = commands(&text, &mut drops_lines, effects).is_some() && (has_command || !script.is_computed());
     effects.is(if is_understood { Category::SafeRead } else { Category::Unknown });
+    drops_lines
 }
 
 fn without_variables(text: &str) -> String {
@@ -27,12 +30,13 @@ fn without_variables(text: &str) -> String {
 }
 
 /// Reads every command, or gives `None` at one that it does not know.
-fn commands(mut rest: &str, effects: &mut Effects) -> Option<()> {
+fn commands(mut rest: &str, drops_lines: &mut bool, effects: &mut Effects) -> Option<()> {
     loop {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit() || ";{}!,$~+IM".contains(c));
         let mut characters = rest.chars();
         let Some(command) = characters.next() else { return Some(()) };
         rest = characters.as_str();
+        *drops_lines |= "dDqQ".contains(command);
         rest = match command {
             '/' => past(rest, '/', true)?,
             '\\' => past(characters.clone().as_str().get(1..)?, characters.next()?, true)?,

@@ -113,9 +113,12 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("redis-cli valkey-cli keydb-cli", &[hook("", redis)]).options_first().values("-h -p -a -n -u -s -r -i -d --user --pass --pattern --eval"),
     tool("mongosh mongo", &[hook("", mongo)]).values("-u -p -f --eval --host --port --username --password --file --authenticationDatabase"),
-    tool("dropdb dropuser pg_dropcluster pg_resetwal", &[
+    tool("dropuser pg_dropcluster pg_resetwal", &[
+        database("", "deletes a database's user or its files", "dropuser shop"),
+    ]).values("-h -p -U"),
+    tool("dropdb", &[
         other("*_test|*-test|test_* $"),
-        database("", "deletes a database or its user", "dropdb shop"),
+        database("", "deletes a database", "dropdb shop"),
     ]).values("-h -p -U"),
     tool("createdb createuser", &[
         other("*_test|*-test|test_* $"),
@@ -172,9 +175,12 @@ fn statements(args: &Args, given: Vec<&Word>) -> Vec<Word> {
 }
 
 pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
-    let (mut changed, mut connections) = (Vec::new(), Vec::new());
+    let (mut changed, mut connections, mut is_qualified) = (Vec::new(), Vec::new(), false);
     for text in statements(args, given) {
         let summary = sql::summarise(&text.text);
+        // A summary keeps no dot that stands beside a quote or a blank.
+        is_qualified |= has_databases_in_names(args)
+            && ["`.", ".`", "\".", ".\"", "].", " . "].iter().any(|it| text.text.contains(it));
         connections.extend(summary.connections.into_iter().map(Word::literal));
         summary.shell_commands.into_iter().for_each(|line| effects.runs(Nested::script(Word::literal(line))));
         let word = |change: String| {
@@ -186,7 +192,7 @@ pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
         Some(change) if change.is_literal() => format!("changes a database with {:.80}", change.text),
         _ => "runs SQL that cannot be read from the command".to_owned(),
     };
-    if !changed.is_empty() && connections.is_empty() && changed.iter().all(|change| is_on_test_database(args, change)) {
+    if !is_qualified && connections.is_empty() && changed.iter().all(|change| is_on_test_database(args, change)) {
         changed.clear();
     }
     if !changed.is_empty() {
@@ -195,13 +201,27 @@ pub fn runs_sql(args: &Args, given: Vec<&Word>, effects: &mut Effects) {
     changes(args, changed, &why, effects);
 }
 
+/// Whether `a.b`, or a schema, may lie in another database.
+fn has_databases_in_names(args: &Args) -> bool {
+    !matches!(args.program, "psql" | "pgcli") && !args.program.contains("lite")
+}
+
 /// Whether the client is told to connect to a database for tests.
 fn has_test_database(args: &Args) -> bool {
     // To other clients, the first operand is a host or a statement.
     let is_local_file = args.program.contains("lite") || args.program == "duckdb";
     let takes_name =
         is_local_file || ["psql", "pgcli", "my", "mariadb", "mongo"].iter().any(|it| args.program.starts_with(it));
-    let named = args.value("-d -D --dbname --database").or(args.operand(0).filter(|_| takes_name));
+    let is_value = !is_local_file
+        && args.option_before(0).is_some_and(|option| {
+            args.positions.len() > 1
+                || (option.is_long
+                    && !args.is_one_of(
+                        option,
+                        "--quiet --silent --batch --force --verbose --no-psqlrc --single-transaction",
+                    ))
+        });
+    let named = args.value("-d -D --dbname --database").or(args.operand(0).filter(|_| takes_name && !is_value));
     let named = named.or(args.command.variable("PGDATABASE").filter(|_| args.program == "psql"));
     // A server's default database may be called `test`, and real data ends up there.
     named
@@ -215,8 +235,7 @@ fn is_on_test_database(args: &Args, change: &Word) -> bool {
     match words[..] {
         ["DROP" | "CREATE", "DATABASE", name, ..] => is_test_name(name),
         [_, "DATABASE" | "USER" | "ROLE" | "SYSTEM" | "GLOBAL", ..] => false,
-        // To MySQL, a schema is another database.
-        _ if args.program.starts_with('m') && (change.text.contains('.') || words.contains(&"SCHEMA")) => false,
+        _ if has_databases_in_names(args) && (change.text.contains('.') || words.contains(&"SCHEMA")) => false,
         _ => has_test_database(args),
     }
 }

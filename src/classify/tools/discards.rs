@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::prelude::*;
-use crate::classify::{loss, program_name};
+use crate::classify::{Categories, Finding, loss, program_name};
 use crate::files::Spot;
 use crate::workspace::git::{Config, History, Index, Repository, current_branch, has_ref, work_tree};
 
@@ -38,8 +38,35 @@ pub fn operands(args: &Args, effects: &mut Effects) {
     files(args, &args.operands().collect::<Vec<_>>(), effects);
 }
 
+pub fn restore(args: &Args, effects: &mut Effects) {
+    restores(args, &args.operands().collect::<Vec<_>>(), args.has("-s --source -S --staged"), effects);
+}
+
+/// The command puts `pathspecs` back as the index has them, or with `has_source`, as a commit does.
+pub fn restores(args: &Args, pathspecs: &[&Word], has_source: bool, effects: &mut Effects) {
+    let changes_nothing = |it: &Finding| {
+        it.all_categories().only_reads()
+            || (program_name(&it.command) == "rm" && it.touches.iter().all(|touch| touch.access.deletes()))
+    };
+    let is_safe = |Spot { base: path, .. }: &Spot| {
+        loss::ask_index(path, effects.budget, |index, tree| {
+            // A commit replaces what is staged too, and may have files in a folder that are now untracked.
+            let is_committed = || {
+                !path.is_dir()
+                    && index.staged_tree().is_some_and(|staged| Repository::at(tree).head_tree() == Some(staged))
+            };
+            index.can_restore_freely(tree, path) && (!has_source || is_committed())
+        })
+    };
+    let is_as_seen = effects.recent().count() == effects.earlier.len() && effects.recent().all(changes_nothing);
+    if is_as_seen && spots(args, pathspecs, effects).is_some_and(|spots| spots.iter().all(is_safe)) {
+        return effects.is(Category::Unknown);
+    }
+    files(args, pathspecs, effects);
+}
+
 /// The command discards the changes to `pathspecs`, unless it only takes one side of a conflict.
-pub fn files(args: &Args, pathspecs: &[&Word], effects: &mut Effects) {
+fn files(args: &Args, pathspecs: &[&Word], effects: &mut Effects) {
     let spots = spots(args, pathspecs, effects);
     if args.has("--ours --theirs") && spots.as_ref().is_some_and(|spots| is_in_conflict(spots, effects)) {
         return effects.is(Category::Unknown);
@@ -79,6 +106,10 @@ pub fn reset(args: &Args, effects: &mut Effects) {
     let seen = tree.as_ref().filter(|_| !is_stale && effects.budget.allows_slow_work());
     let seen = seen.and_then(|tree| look_before_reset(tree, revision, &effects.site.places.home));
     let stays = matches!(revision, "HEAD" | "@");
+    if seen == Some((0, true)) && (stays || is_exact) && effects.recent().count() == effects.earlier.len() {
+        (effects.categories, effects.why) = (Categories::only(Category::Unknown), None);
+        return;
+    }
     let why = match seen {
         Some((dropped @ 1.., is_clean)) => {
             let branch = tree.as_deref().and_then(current_branch).unwrap_or_default();
@@ -88,7 +119,7 @@ pub fn reset(args: &Args, effects: &mut Effects) {
                 if is_clean { String::new() } else { format!(", and {DISCARDS}") }
             )
         }
-        Some((_, true)) => "would discard uncommitted changes, of which there are none now".to_owned(),
+        Some((_, true)) => format!("drops any commits that {revision} lacks by then"),
         None if !stays => format!("{DISCARDS}, and drops any commits that {revision} lacks"),
         _ => DISCARDS.to_owned(),
     };

@@ -18,6 +18,8 @@ const SHIPPING_PARTS: &[&str] = &[
     "/collaborators/",
     "/releases/",
 ];
+/// Parts of the paths whose answers hold credentials.
+const SECRET_PARTS: &[&str] = &["variables", "secure_files", "triggers", "hooks", "integrations", "terraform"];
 const SHIPPING_MUTATIONS: &[&str] = &[
     "mergePullRequest",
     "mergeBranch",
@@ -31,6 +33,7 @@ const SHIPPING_MUTATIONS: &[&str] = &[
 pub const TOOLS: &[Tool] = &[
     tool("gh glab", &[
         teardown("repo|release|gist|issue|secret|variable|codespace|project|ssh-key|gpg-key delete|delete-asset|remove|rm", "deletes something on the forge for good", "gh repo delete a/b"),
+        teardown("pr|mr close -d|--delete-branch", "deletes the branch of a request that is not merged", "gh pr close 3 --delete-branch"),
         deploy("release create|new|upload|edit", "publishes a release", "gh release new v1"),
         deploy("pr|mr merge|accept", "merges into a shared branch", "glab mr merge 3"),
         deploy("workflow run", "starts a workflow, which may deploy", "gh workflow run deploy.yml"),
@@ -43,7 +46,7 @@ pub const TOOLS: &[Tool] = &[
         install("extension|extensions|ext install"),
         network("pr|mr|issue|repo|release|run|workflow|gist|label|ruleset|project|cache|ci view|list|ls|status|diff|checks").then(views),
         network("search|status").then(views),
-        network("auth status !-t").then(views),
+        network("auth status").then(views),
         network(""),
     ]).values("-R -X -H -f -F -t -b -q -B -l -a -n -L --repo --method --header --field --raw-field --title --body --body-file --jq \
                --input --json --notes --label --base --search --hostname").reads("--body-file"),
@@ -64,7 +67,24 @@ fn views(args: &Args, effects: &mut Effects) {
         let place = word.text.trim_start_matches("https://").split_once('/').map_or("", |(first, _)| first);
         place.contains(['.', ':']) && !matches!(place, "github.com" | "gitlab.com")
     };
-    effects.only_fetches = !args.has("-w --web -h --hostname --show-token")
+    // An option before the subcommand may take the word `view` for its value.
+    let words: Vec<&str> = args.command.words.iter().skip(1).map(|word| &*word.text).collect();
+    let is_plain = match words[..] {
+        ["-R" | "--repo", _, group, verb, ..] | [group, "-R" | "--repo", _, verb, ..] | [group, verb, ..] => {
+            group == "status" || !(group.starts_with('-') || verb.starts_with('-'))
+        }
+        _ => true,
+    };
+    // Here `-a` takes no value, so `-t` may follow it.
+    let shows_token = words.contains(&"auth")
+        && args.command.words.iter().any(|it| {
+            it.is_computed()
+                || (!it.text.starts_with("--") && it.text.starts_with('-') && it.text.contains(['t', 'h']))
+                || it.text.starts_with("--show")
+        });
+    effects.only_fetches = is_plain
+        && !shows_token
+        && !args.has("-w --web -h --hostname")
         && !args.operands().chain(args.values("-R --repo")).any(names_a_host);
 }
 
@@ -100,6 +120,8 @@ fn api(args: &Args, effects: &mut Effects) {
     effects.only_fetches = (method == "GET" || is_query)
         && files.is_empty()
         && !args.has("--hostname")
+        && !urls.iter().flat_map(|url| url.split(['/', '?'])).any(|part| SECRET_PARTS.contains(&part))
+        && !queries.iter().any(|query| query.text.to_ascii_lowercase().contains("variables"))
         && !headers.iter().any(|header| header.to_ascii_lowercase().contains("method"))
         && !urls.iter().any(|url| url.contains("://") || url.starts_with(['$', '`']));
 }

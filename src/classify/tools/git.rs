@@ -1,5 +1,6 @@
 //! git, and the other version control systems.
 
+use super::aliases;
 use super::discards::{self, DISCARDS, clean, moves_branch};
 use super::files::writes_patched_files;
 use super::prelude::*;
@@ -8,6 +9,10 @@ use crate::workspace::git::{current_branch, has_ref, work_tree};
 
 const REWRITES: &str = "rewrites the repository's whole history";
 const PRUNES: &str = "deletes the commits that could still be recovered";
+
+/// The options of `ls-files` that take no operand for a value, and leave its output a list of paths.
+const LISTING_OPTIONS: &str =
+    "-C -c -o -m -d -i -z --cached --others --modified --deleted --ignored --exclude --exclude-standard --no-pager";
 
 /// Settings whose values git runs, now or later.
 const RUNNING_SETTINGS: &[&str] = &[
@@ -50,7 +55,7 @@ pub const TOOLS: &[Tool] = &[
         other("checkout -b|--orphan|--detach|-t|--track"),
         hook("checkout", checkout),
         other("restore -S|--staged !-W|--worktree"),
-        hook("restore", discards::operands),
+        hook("restore", discards::restore),
         destructive("checkout-index -f|--force", DISCARDS, "git checkout-index -af").then(discards::whole_tree),
         destructive("read-tree -u --reset", DISCARDS, "git read-tree -u --reset HEAD"),
         read("clean -n|--dry-run"),
@@ -154,8 +159,9 @@ fn global_options(args: &Args, effects: &mut Effects) {
                 if key.starts_with("alias.") && !value.starts_with('!') {
                     effects.runs(Nested::script(Word::joined([&Word::literal("git"), &code])));
                 } else if key.ends_with(".helper") && !value.starts_with(['!', '/', '$']) {
-                    // It only names one of git's own `credential-` programs.
+                    // git hands this to a shell, after the start of a helper's name.
                     effects.is(Category::Unknown);
+                    effects.runs(Nested::script(Word::literal(format!("git credential-{value}"))));
                 } else if !matches!(value, "" | "cat" | "false" | "/dev/null") {
                     effects.is(Category::Unknown);
                     effects.runs(Nested::script(code));
@@ -165,6 +171,7 @@ fn global_options(args: &Args, effects: &mut Effects) {
             _ => {}
         }
     }
+    aliases::expand(args, effects);
 }
 
 fn is_running(key: &str) -> bool {
@@ -199,7 +206,7 @@ fn lists_files(args: &Args, effects: &mut Effects) {
     if args.positions.is_empty()
         || !args.operands().all(is_plain)
         || effects.folder.is_some()
-        || args.has("--full-name")
+        || !args.options.iter().all(|option| args.is_one_of(option, LISTING_OPTIONS))
     {
         return;
     }
@@ -260,7 +267,8 @@ fn checkout(args: &Args, effects: &mut Effects) {
         Some(_) => args.after_separator().iter().collect(),
         None => args.operands().skip(usize::from(is_commit)).collect(),
     };
-    discards::files(args, &paths, effects);
+    let has_source = args.operands().len() > paths.len();
+    discards::restores(args, &paths, has_source, effects);
 }
 
 fn is_path(args: &Args, word: &Word, effects: &Effects) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! To add a tool, add its entry to a family's `TOOLS`, one row to a line. A harmful row carries an example.
 
+mod aliases;
 mod archives;
 mod backups;
 mod belay;

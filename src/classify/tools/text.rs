@@ -104,13 +104,22 @@ fn sed(args: &Args, effects: &mut Effects) {
         in_place && args.may_be_a_value(0) && (word.text.is_empty() || matches!(&*word.text, ".bak" | ".orig"))
     };
     let mut operands = args.operands().peekable();
-    operands.next_if(is_suffix);
+    let has_backup =
+        operands.next_if(is_suffix).into_iter().chain(args.values("-i -I --in-place")).any(|it| !it.text.is_empty());
     if args.has("-f --file") {
         effects.is(Category::Unknown);
     }
     let script = if args.has("-e -f --expression --file") { None } else { operands.next() };
-    args.values("-e --expression").chain(script).for_each(|script| inline::sed::judge(script, effects));
-    operands.for_each(|file| effects.touches(if in_place { Access::Write } else { Access::Show }, file));
+    let mut drops_lines = args.has("-n --quiet --silent");
+    for script in args.values("-e --expression").chain(script) {
+        drops_lines |= inline::sed::judge(script, effects);
+    }
+    for file in operands {
+        effects.touches(if in_place { Access::Write } else { Access::Show }, file);
+        if in_place && drops_lines && !has_backup {
+            effects.overwrites(file);
+        }
+    }
 }
 
 fn awk(args: &Args, effects: &mut Effects) {

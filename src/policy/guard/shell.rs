@@ -8,7 +8,7 @@ use crate::classify::{self, Finding, Site, program_name};
 use crate::files::Spot;
 use crate::policy::ruling::shorten;
 use crate::policy::{Call, Secrets};
-use crate::shell::Dialect;
+use crate::shell::{Dialect, Word};
 use crate::workspace::git;
 
 /// Programs that search the working directory when they are given no file.
@@ -69,6 +69,10 @@ impl Search<'_> {
         let only_measures =
             MEASURERS.contains(&&*program_name(&finding.command)) && !words.iter().any(|it| it.starts_with("--"));
         let shown = finding.touches.iter().filter(|touch| !(only_measures && touch.word.is_computed()));
+        // The ending of `$(...).md` is only that of the last word that it becomes.
+        if shown.clone().any(|touch| touch.word.may_split) || filters_the_environment(finding) {
+            return true;
+        }
         let mut spots = shown.flat_map(|touch| &touch.spots);
         if finding.touches.iter().any(|touch| touch.is_secret) || spots.any(|spot| self.reaches_secret(spot)) {
             return true;
@@ -157,6 +161,39 @@ impl Search<'_> {
             .under(tree)
             .is_none_or(|found| found.into_iter().any(|file| sees_untracked || git::Index::of(tree).holds(&file)))
     }
+}
+
+/// Whether a filter of jq or its kin may print the process's variables.
+fn filters_the_environment(finding: &Finding) -> bool {
+    let words = finding.command.words.get(1..).unwrap_or_default();
+    let is_file = |word: &Word| {
+        let is_there = |spot: &Spot| spot.path().is_none_or(Path::is_file);
+        finding.touches.iter().any(|touch| touch.word == *word && touch.real.iter().all(is_there))
+    };
+    let may_show = |word: &Word, filter: &str| {
+        names_the_environment(filter) || (word.is_computed() && filter.starts_with(['$', '`']))
+    };
+    match &*program_name(&finding.command) {
+        "jq" | "gojq" | "jaq" | "yq" | "tomlq" | "xq" => {
+            words.iter().any(|word| !is_file(word) && may_show(word, &word.text))
+        }
+        "awk" | "gawk" | "mawk" | "nawk" => words.iter().any(|word| word.text.contains("ENVIRON")),
+        "gh" | "glab" => words.iter().enumerate().any(|(at, word)| {
+            let short =
+                || word.text.strip_prefix('-').filter(|it| !it.starts_with('-'))?.split_once('q').map(|it| it.1);
+            match word.text.strip_prefix("--jq").or_else(short) {
+                Some("") => words.get(at + 1).is_some_and(|filter| may_show(filter, &filter.text)),
+                filter => filter.is_some_and(|filter| may_show(word, filter.trim_start_matches('='))),
+            }
+        }),
+        _ => false,
+    }
+}
+
+/// `env` or `$ENV` does, and the field `.env` does not.
+fn names_the_environment(filter: &str) -> bool {
+    let names = filter.split(|it: char| !it.is_alphanumeric() && !"_.\"".contains(it));
+    names.filter_map(|path| path.split('.').next()).any(|name| matches!(name, "env" | "ENV" | "strenv" | "envsubst"))
 }
 
 /// `Env:`, or a wildcard in that drive.

@@ -14,6 +14,7 @@ impl Config {
         let mut settings = Vec::new();
         for text in files.iter().map(|file| text_of(file, MAX_CONFIG_BYTES)) {
             let mut section = String::new();
+            let text = text.replace("\\\r\n", "").replace("\\\n", "");
             for mut line in text.lines().map(str::trim) {
                 if let Some((head, rest)) = line.strip_prefix('[').and_then(|head| head.split_once(']')) {
                     // Case counts only in the quoted part.
@@ -24,11 +25,7 @@ impl Config {
                     line = rest;
                 }
                 if let Some((name, value)) = line.split_once('=').filter(|_| !line.starts_with(['#', ';'])) {
-                    let value = value.split([' ', '\t']).find(|word| !word.is_empty()).unwrap_or_default();
-                    settings.push((
-                        format!("{section}.{}", name.trim().to_lowercase()),
-                        value.trim_matches('"').to_owned(),
-                    ));
+                    settings.push((format!("{section}.{}", name.trim().to_lowercase()), unquoted(value)));
                 }
             }
         }
@@ -37,6 +34,15 @@ impl Config {
 
     /// The first word of the last value of `key`, whose own name is in lower case.
     pub fn get(&self, key: &str) -> Option<&str> {
+        self.whole(key).map(|value| value.split_whitespace().next().unwrap_or_default())
+    }
+
+    /// What the alias `name` stands for.
+    pub fn alias(&self, name: &str) -> Option<&str> {
+        self.whole(&format!("alias.{}", name.to_lowercase()))
+    }
+
+    fn whole(&self, key: &str) -> Option<&str> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
@@ -45,4 +51,22 @@ impl Config {
         let merge = self.get(&format!("branch.{branch}.merge"))?;
         Some((self.get(&format!("branch.{branch}.remote"))?, merge.trim_start_matches("refs/heads/")))
     }
+}
+
+/// A value without its quotes, its escapes and the comment after it.
+fn unquoted(value: &str) -> String {
+    let (mut plain, mut is_quoted, mut characters) = (String::new(), false, value.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            '"' => is_quoted = !is_quoted,
+            '#' | ';' if !is_quoted => break,
+            '\\' => plain.extend(characters.next().map(|escaped| match escaped {
+                'n' => '\n',
+                't' => '\t',
+                other => other,
+            })),
+            _ => plain.push(character),
+        }
+    }
+    plain.trim().to_owned()
 }

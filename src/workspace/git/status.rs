@@ -11,6 +11,8 @@ use crate::workspace::{Node, blob_id, read_content};
 
 /// With more files than this under a path, they are not compared.
 const MAX_COMPARED: usize = 20_000;
+/// With more than this, a comparison is not worth it just to save a question.
+const MAX_RESTORED: usize = 2_000;
 const SECOND: i64 = 1_000_000_000;
 
 impl Index {
@@ -43,6 +45,14 @@ impl Index {
         let mut merged = self.under(tree, path).filter(|(_, entry)| entry.stage_raw() == 0).enumerate();
         self.file().is_some()
             && merged.all(|(count, (file, entry))| count < MAX_COMPARED && self.is_unchanged(&file, entry))
+    }
+
+    /// Whether it tracks a few files at or under `path`, each of which is as it was staged, or deleted.
+    pub fn can_restore_freely(&self, tree: &Path, path: &Path) -> bool {
+        let is_gone =
+            |file: &Path| file.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);
+        (1..=MAX_RESTORED).contains(&self.under(tree, path).take(MAX_RESTORED + 1).count())
+            && self.under(tree, path).all(|(file, entry)| is_gone(&file) || self.is_unchanged(&file, entry))
     }
 
     /// The tree that a commit would get, if git has worked that out since anything was last staged.
