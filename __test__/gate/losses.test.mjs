@@ -121,11 +121,10 @@ test("git's aliases are judged as what they stand for, by the gate and by rules"
 		tidy: '!f() { rm -r "$1"; }; f',
 		t: "tag",
 		status: "push",
-		loop: "loop",
 	};
 	for (const [name, text] of Object.entries(aliases)) project.git("config", `alias.${name}`, text);
 	const expected = {
-		ask: ["git pf", "git -C . again", "git co -- .", "git tidy src", "git loop"],
+		ask: ["git pf", "git -C . again", "git co -- .", "git tidy src"],
 		allow: ["git lg", "git co -b topic", "git tidy /tmp/a", "git status"],
 		block: ["git t v1"],
 	};

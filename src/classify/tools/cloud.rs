@@ -120,7 +120,13 @@ fn by_verb(args: &Args, effects: &mut Effects) {
             effects.is(Category::Deploy);
         }
         Some(verb) if !effects.dry_run && is_in(CHANGING, verb) => effects.does(Category::Deploy, CHANGES),
-        _ => effects.is(Category::Network),
+        Some(_) => effects.is(Category::Network),
+        None => {
+            effects.is(Category::Network);
+            if !effects.dry_run {
+                crate::classify::verbs::judge(args, effects);
+            }
+        }
     }
 }
 

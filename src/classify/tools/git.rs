@@ -207,6 +207,8 @@ fn lists_files(args: &Args, effects: &mut Effects) {
         || !args.operands().all(is_plain)
         || effects.folder.is_some()
         || !args.options.iter().all(|option| args.is_one_of(option, LISTING_OPTIONS))
+// Other subcommands give these a value, and this one does not.
+|| args.values("-o -m").any(|next| !LISTING_OPTIONS.split(' ').any(|it| it == next.text && it != "--exclude"))
     {
         return;
     }

@@ -34,7 +34,9 @@ impl Judge<'_> {
             (format!("writes {file} through the shell"), advice)
         } else if empties_its_input(subject, touch) {
             (format!("empties {file} before reading it"), OWN_INPUT_ADVICE)
-        } else if touch.is_scratch || (touch.access == Access::Append && !is_created(subject, touch)) {
+        } else if touch.is_scratch
+            || (touch.access == Access::Append && !is_created(subject, touch, &self.book.site.places.project))
+        {
             return;
         } else if classify::writes_typed_text(subject.all, subject.so_far.len() - 1)
             && !is_elevated(subject)
@@ -121,10 +123,11 @@ fn empties_its_input(subject: Subject, touch: &Touch) -> bool {
             .any(|it| it.command.host.is_none() && it.touches.iter().any(is_same))
 }
 
-/// Whether appending brings the file into being. A list such as `.gitignore` is added to without a look.
-fn is_created(subject: Subject, touch: &Touch) -> bool {
+/// Whether appending brings a file of the project into being. A list such as `.gitignore` is added to without a look.
+fn is_created(subject: Subject, touch: &Touch, project: &Path) -> bool {
     let is_list = |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_missing = |spot: &Spot| spot.path().is_some_and(|file| !file.exists() && !is_list(file));
+    let is_missing =
+        |spot: &Spot| spot.path().is_some_and(|file| file.starts_with(project) && !file.exists() && !is_list(file));
     let mut earlier = subject.so_far.iter().rev().skip(1).take(MAX_RECALLED).flat_map(|it| &it.touches);
     touch.real.iter().all(is_missing) && !earlier.any(|it| it.access.writes() && it.real == touch.real)
 }

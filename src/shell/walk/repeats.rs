@@ -85,7 +85,9 @@ impl<'a> Walk<'a> {
             items.reverse();
         } else if let Some(variable) = variable.filter(|_| items.len() != 1 || items[0].origin != Origin::Wildcard) {
             let patterns = items.iter().flat_map(Word::patterns).collect();
-            items = vec![Word::like(format!("${}", variable.trim_start_matches('$')), Origin::Supplied, patterns)];
+            let mut item = Word::like(format!("${}", variable.trim_start_matches('$')), Origin::Supplied, patterns);
+            item.may_split = items.iter().any(|it| it.may_split);
+            items = vec![item];
         }
         let round = Round { body, variable, items, repeats, known: self.state.clone(), began: None };
         self.tasks.push(Task::Round(context, round));
