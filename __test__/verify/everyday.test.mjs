@@ -243,7 +243,7 @@ test("the confined shell gives a piped check's status, and opens one file for it
 test("in the terminal, one Enter runs a whole command, and a refusal alone gets no report", {
 	skip: withoutTmux,
 }, async (t) => {
-	const terminal = await terminalPi(t, committed(SHOP), { script: [bash("git reset --hard"), DONE] });
+	const terminal = await terminalPi(t, committed(SHOP), { script: [bash("git stash drop"), DONE] });
 	await terminal.submit("tidy up");
 	await terminal.sees(/Yes, once/);
 	terminal.press("Escape");
