@@ -1,6 +1,19 @@
 // Generated from the addon's types by src/generated.rs.
 
 /**
+ * One call of a test runner.
+ */
+export type Suite = {
+/**
+ * Its program.
+ */
+runner: string,
+/**
+ * The arguments that select tests.
+ */
+scope: Array<string>, };
+
+/**
  * A command that validates a project.
  */
 export type Check = {
@@ -31,12 +44,41 @@ covers: Array<string>,
 /**
  * The profiles whose sources it understands. With none, any.
  */
-profiles: Array<string>, };
+profiles: Array<string>,
+/**
+ * The test runners that it calls.
+ */
+suites: Array<Suite>,
+/**
+ * Whether it leaves out the tests of the projects inside its own.
+ */
+isShallow: boolean,
+/**
+ * Whether it is a check only on the word of a project that is not trusted.
+ */
+isAdded: boolean, };
 
 /**
  * How a check ended.
  */
 export type Outcome = "passed" | "failed" | "badArtifact" | "unavailable" | "unknown";
+
+/**
+ * A runner's own totals.
+ */
+export type Counts = {
+/**
+ * The tests that passed.
+ */
+passed: number,
+/**
+ * Those that failed, or could not start.
+ */
+failed: number,
+/**
+ * Those that were skipped, or expected to fail.
+ */
+skipped: number, };
 
 /**
  * One run of a check.
@@ -61,7 +103,19 @@ lines: Array<string>,
 /**
  * What to do about it.
  */
-hint: string | null, };
+hint: string | null,
+/**
+ * Its runner's totals, if they could be read.
+ */
+counts: Counts | null,
+/**
+ * The lines of its output that name a failed test, if they name every one.
+ */
+failedTests: Array<string> | null,
+/**
+ * Whether it ran less than its project's test command would. Older ledgers do not say.
+ */
+isNarrowed: boolean | null, };
 
 /**
  * One file's step from one content to another.
@@ -78,7 +132,49 @@ before: string | null,
 /**
  * The same for what it holds now.
  */
-after: string | null, };
+after: string | null,
+/**
+ * How many more files changed like it, and are not stored by name.
+ */
+standsFor?: number, };
+
+/**
+ * A test, or something that holds tests.
+ */
+export type Test = {
+/**
+ * Its name or title.
+ */
+name: string,
+/**
+ * Whether it is a class, a `describe`, a module or the file.
+ */
+isGroup: boolean,
+/**
+ * How many marks keep it from running.
+ */
+skips: number, };
+
+/**
+ * What one change did to a file's tests. A test whose marks changed is both lost and gained.
+ */
+export type Revision = {
+/**
+ * The file.
+ */
+path: string,
+/**
+ * What it no longer has.
+ */
+lost: Array<Test>,
+/**
+ * What it has now.
+ */
+gained: Array<Test>,
+/**
+ * Digests of its test script before and after, if that changed. Where there is none, the digest is empty.
+ */
+script: [string, string] | null, };
 
 /**
  * One thing that happened.
@@ -87,7 +183,11 @@ export type Event = { "type": "changed",
 /**
  * Which, and how.
  */
-files: Array<Change>, } | { "type": "checked" } & Run | { "type": "readBack",
+files: Array<Change>, } | { "type": "revised",
+/**
+ * In which files, and how.
+ */
+files: Array<Revision>, } | { "type": "checked" } & Run | { "type": "readBack",
 /**
  * Which.
  */
@@ -112,7 +212,11 @@ folder: string,
 /**
  * Its program, if that is not installed.
  */
-missing: string | null, };
+missing: string | null,
+/**
+ * Set if the policy blocks it.
+ */
+isBlocked?: boolean, };
 
 /**
  * How a changed file stands.
@@ -126,7 +230,15 @@ export type File = { path: string, change: "added" | "modified" | "deleted", sta
 /**
  * Whether the model could do something about it.
  */
-isMendable: boolean, };
+isMendable: boolean,
+/**
+ * What has passed over it since its last change: all its tests, some of them, or only checks of other kinds.
+ */
+evidence: "tests" | "someTests" | "otherChecks" | null,
+/**
+ * How many more files it stands for.
+ */
+standsFor: number, };
 
 /**
  * The latest run of one check.
@@ -163,7 +275,32 @@ lines: Array<string>,
 /**
  * What to do about it.
  */
-hint: string | null, };
+hint: string | null,
+/**
+ * Its runner's totals, if they could be read.
+ */
+counts: Counts | null,
+/**
+ * The lines of its output that name a failed test, if they name every one.
+ */
+failedTests: Array<string> | null,
+/**
+ * Whether it ran less than its project's test command would. Older ledgers do not say.
+ */
+isNarrowed: boolean | null, };
+
+/**
+ * One way in which the tests ask for less than they did.
+ */
+export type Weakening = { path: string, how: "removed" | "skipped" | "script",
+/**
+ * The test, unless it is the script that changed.
+ */
+test: string | null,
+/**
+ * Whether what no longer runs had just failed.
+ */
+hadFailed: boolean, };
 
 /**
  * How the work stands.
@@ -176,7 +313,11 @@ wanted: Array<Validation>,
 /**
  * The commands that the checked files could also have had.
  */
-skipped: Array<Validation>, };
+skipped: Array<Validation>, weakened: Array<Weakening>,
+/**
+ * Whether a new skip, or the loss of a test that had failed, leaves its file unverified.
+ */
+forbidsWeakening: boolean, };
 
 /**
  * A rule that waits for the user's yes.

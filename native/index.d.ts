@@ -123,18 +123,20 @@ export declare class RestorePlan {
 
 /** One session's ledger. */
 export declare class Tracker {
-  /** Starts with an empty ledger. */
-  constructor(files: Workspace)
+  /** Starts with an empty ledger. `isStrict` is for `--require-verified`. */
+  constructor(files: Workspace, isStrict?: boolean | undefined | null)
   /** Replaces the ledger with stored events. Gives how many of them could not be read. */
   restore(events: unknown[]): Promise<number>
   /** Notes that a call is about to run. Gives the command to run in its place, which writes to the file `marks`. */
   begin(id: string, call: Call, reach: Reach, marks: string): Promise<string | null>
-  /** Notes how a call ended. */
-  finish(id: string, isOk: boolean, exitCode: number | undefined | null, output: string): Promise<void>
+  /** Notes how a call ended. `isCut` says that `output` is only a part of what it printed. */
+  finish(id: string, isOk: boolean, exitCode: number | undefined | null, output: string, isCut?: boolean | undefined | null): Promise<void>
   /** Forgets a call that began and did not run. */
   abandon(id: string): Promise<void>
   /** Notes that the gate refused a call. */
   refuse(call: Call): Promise<void>
+  /** The files that a call is seen to write. */
+  writesOf(call: Call): Promise<Array<string>>
   /** Looks for changes that no call made, if any call of this turn could have started them. */
   catchUp(): Promise<void>
   /** Follows the user's undo or redo of these files. */
@@ -143,8 +145,8 @@ export declare class Tracker {
   settle(): Promise<void>
   /** The events since this was last called. */
   takeEvents(): Promise<unknown>
-  /** How the work stands. */
-  account(): Promise<unknown>
+  /** How the work stands. If a person `isAsking`, every failure that still stands is in it. */
+  account(isAsking?: boolean | undefined | null): Promise<unknown>
   /** The commands that validate the open changes, or else the working directory. */
   validations(): Promise<unknown>
   /** The rules that the corrections in a prompt ask for. */

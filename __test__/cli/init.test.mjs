@@ -55,8 +55,9 @@ const PROJECTS = {
 
 for (const [name, { files, checks, ...outcomes }] of Object.entries(PROJECTS)) {
 	test(`${name}: the policy holds without consent, and so it loads with every suggestion taken`, async () => {
-		const project = scratch(files);
-		assert.equal((await belay(project, ["init"])).status, 0);
+		// `uv run` is suggested only where a uv is found.
+		const project = scratch({ ...files, "~/bin/uv": "" });
+		assert.equal((await belay(project, ["init"], { env: { PATH: project.path("~/bin") } })).status, 0);
 		const policy = await loadPolicy({ cwd: project.cwd, home: project.home });
 		assert.deepEqual(await policy.notices(), []);
 		for (const [expected, calls] of Object.entries(outcomes)) {

@@ -4,6 +4,7 @@ import { loadPolicy, Tracker, Workspace } from "../../native/index.js";
 import { textOf } from "./model.mjs";
 import { runPi } from "./pi.mjs";
 import { scratch } from "./scratch.mjs";
+import { TOOLCHAINS } from "./toolchains.mjs";
 
 export const DONE = { text: "done" };
 export const RIGHT = "export const sum = (a, b) => b + a;\n";
@@ -44,11 +45,11 @@ export async function verifiedPi(project, script, { args = [], ...options } = {}
 }
 
 /** The addon's ledger for `project` without Pi. Commands given to `run` really run, in bash. */
-export async function tracked(project, folder = ".") {
+export async function tracked(project, folder = ".", { isStrict = false } = {}) {
 	const cwd = project.path(folder);
 	const policy = await loadPolicy({ cwd, home: project.home, trusted: true });
 	const workspace = new Workspace(policy, []);
-	const tracker = new Tracker(workspace);
+	const tracker = new Tracker(workspace, isStrict);
 	let calls = 0;
 	/** Gives the command to run in the call's place, if any, and the function that ends it. */
 	const begin = async (call) => {
@@ -63,7 +64,7 @@ export async function tracked(project, folder = ".") {
 		spawnSync("bash", ["-c", command], {
 			cwd,
 			encoding: "utf8",
-			env: { PATH: `${project.path("~/bin")}:${process.env.PATH}`, HOME: project.home },
+			env: { ...TOOLCHAINS, PATH: `${project.path("~/bin")}:${process.env.PATH}`, HOME: project.home },
 		});
 	return {
 		policy,

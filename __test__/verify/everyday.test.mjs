@@ -178,18 +178,18 @@ test("a CI workflow is read back, and needs no test run", async () => {
 
 test("mypy is given no path where its settings name the files", async () => {
 	for (const [settings, command] of [
-		['[tool.mypy]\r\nstrict = true\r\nfiles = ["src"]\r\n', "uv run mypy"],
-		['[tool.mypy]\nstrict = true\n[tool.other]\nfiles = ["src"]\n', "uv run mypy ."],
+		['[tool.mypy]\r\nstrict = true\r\nfiles = ["src"]\r\n', "-m mypy"],
+		['[tool.mypy]\nstrict = true\n[tool.other]\nfiles = ["src"]\n', "-m mypy ."],
 	]) {
-		const ledger = await tracked(committed({ "pyproject.toml": settings, "uv.lock": "" }));
-		assert.equal((await ledger.tracker.validations())[0].command, command);
+		const ledger = await tracked(committed({ "pyproject.toml": settings }));
+		assert.equal((await ledger.tracker.validations())[0].command.replace(/^python3? /, ""), command);
 	}
 });
 
 test("with nothing changed, /verify says at its top that a check fails", async () => {
 	const project = committed({ ...SHOP, "sum.js": WRONG });
 	const { stderr } = await runPi(project, { prompt: "/verify", print: true, args: ["--approve"] });
-	assert.match(stderr, /belay: unchanged, and a check fails\n +Failing +`npm test` exited with 1\n/);
+	assert.match(stderr, /belay: failing, with nothing changed\n +Failing +`npm test` exited with 1\n/);
 });
 
 test("a failure's telling lines have no banners or repeats", async () => {

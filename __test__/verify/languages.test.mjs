@@ -1,20 +1,9 @@
 // The loop in real Pi, on Rust and Python projects with their real test runners.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { test } from "node:test";
 import { bash } from "../support/model.mjs";
+import { TOOLCHAINS as env, without } from "../support/toolchains.mjs";
 import { committed, read, verifiedPi, write } from "../support/verify.mjs";
-
-// Pi runs in a scratch home, where version managers would find no toolchain.
-const env = {
-	RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
-	PYENV_ROOT: process.env.PYENV_ROOT ?? join(homedir(), ".pyenv"),
-};
-const hasPytest =
-	spawnSync("python3", ["-m", "pytest", "--version"], { env: { ...env, PATH: process.env.PATH, HOME: "/" } }).status ===
-	0;
 
 const LANGUAGES = {
 	Rust: {
@@ -29,7 +18,7 @@ const LANGUAGES = {
 		telling: /adds \.\.\. FAILED|test failed/,
 	},
 	Python: {
-		skip: !process.env.CI && !hasPytest && "pytest is not installed",
+		skip: !process.env.CI && without("python3 -m pytest --version"),
 		files: {
 			"pyproject.toml": '[project]\nname = "shop"\n',
 			"tests/test_sum.py": "from shop import add\n\ndef test_adds():\n    assert add(1, 2) == 3\n",

@@ -185,7 +185,8 @@ test("composer validate says nothing of PHP sources", async () => {
 	await ledger.write("a.php", "");
 	await ledger.write("composer.json", "{}\n");
 	await ledger.pretend("composer validate");
-	assert.deepEqual(await ledger.standings(), { "a.php": "unchecked", "composer.json": "checked" });
+	assert.deepEqual(
+(await ledger.tracker.account()).files.map(({ evidence }) => evidence), [null, "otherChecks"]);
 });
 
 const MONOREPO = {
@@ -223,9 +224,9 @@ test("a check covers its own project and language", async () => {
 		const ledger = await tracked(project);
 		for (const path of SOURCES) await ledger.write(path, String(index));
 		await ledger.pretend(command);
-		const standings = await ledger.standings();
+		const { files } = await ledger.tracker.account();
 		assert.deepEqual(
-			SOURCES.filter((path) => standings[path] === "checked"),
+			SOURCES.filter((path) => files.find((file) => file.path === project.path(path)).evidence),
 			expected,
 			command,
 		);
@@ -294,8 +295,8 @@ const PROFILES = [
 	["rust", { "Cargo.toml": "" }, ["cargo build", "cargo test", "cargo clippy"]],
 	[
 		"python",
-		{ "pyproject.toml": "[tool.ruff]\n", "uv.lock": "", "test_a.py": "" },
-		["uv run pytest", "uv run ruff check"],
+		{ "pyproject.toml": "[tool.ruff]\n", ".venv/bin/python": "", "test_a.py": "" },
+		[".venv/bin/python -m pytest", ".venv/bin/python -m ruff check"],
 	],
 	["php", { "composer.json": {}, "phpunit.xml": "" }, ["vendor/bin/phpunit"]],
 	["postgres", { "migrations/1.sql": "" }, []],

@@ -70,7 +70,10 @@ test("with no checks, the model is sent to read back what it wrote", async () =>
 test("a turn that changed nothing gets no round and no report, whatever the user left", async () => {
 	const project = committed(SHOP);
 	project.write("sum.js", WRONG);
-	const { exitCode, requests, report } = await verifiedPi(project, [read("sum.js"), bash("touch sum.js; npm test")]);
+	const { exitCode, requests, report } = await verifiedPi(project, [
+		read("sum.js"),
+		bash("touch sum.js; node --check sum.js"),
+	]);
 	assert.deepEqual([exitCode, requests.length, report], [0, 3, undefined]);
 });
 

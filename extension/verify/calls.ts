@@ -3,7 +3,7 @@ import type { ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { isShell } from "../host/call.js";
 import type { CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
-import type { Ledger } from "./ledger.js";
+import type { Ending, Ledger } from "./ledger.js";
 import type { LedgerEvent } from "./types.js";
 
 /** Under a `bash` tool that is not Belay's, a command is prepared before the edits beside it can start. */
@@ -35,10 +35,15 @@ export class Calls {
 }
 
 /** Pi drops a result's structured form once any extension has added to its text. */
-function shellEnding({ structuredContent, content, isError }: ToolResultEvent): { exitCode?: number; output: string } {
-	const structured = (structuredContent ?? {}) as { exit_code?: number; output?: string };
+function shellEnding({ structuredContent, content, details, isError }: ToolResultEvent): Omit<Ending, "isOk"> {
+	const structured = (structuredContent ?? {}) as { exit_code?: number; output?: string; truncated?: boolean };
 	const output = structured.output ?? content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
 	const [first] = content;
 	const said = first?.type === "text" ? /Command exited with code (\d+)$/.exec(first.text.slice(-50))?.[1] : undefined;
-	return { output, exitCode: structured.exit_code ?? (isError ? (said === undefined ? undefined : Number(said)) : 0) };
+	const isCut = structured.truncated ?? (details as { truncation?: object } | undefined)?.truncation !== undefined;
+	return {
+		output,
+		isCut,
+		exitCode: structured.exit_code ?? (isError ? (said === undefined ? undefined : Number(said)) : 0),
+	};
 }

@@ -3,7 +3,9 @@ import type { Session } from "../host/session.js";
 import { completions } from "../host/text.js";
 import type { ExitStatus } from "./exit.js";
 import type { Harness } from "./harness.js";
+import { failureMessage } from "./loop.js";
 
+const FAILURE_MESSAGE = "belay-verify-failure";
 const VERBS = ["status", "off", "on", "cancel"];
 
 /** `/verify`: runs the checks, shows how the work stands, or switches the loop. */
@@ -35,6 +37,9 @@ export function registerCommand(
 				const { runChecks } = await import("./manual.js");
 				if (!(await runChecks(session, harness.ledger, running, ctx))) return exit.set(false);
 				const report = await harness.settle(ctx, true);
+				const content = failureMessage(report);
+				// So that "fix that" means something. It starts no turn.
+				if (content) session.pi.sendMessage({ customType: FAILURE_MESSAGE, content, display: false });
 				exit.follow(report, report.checks.length > 0 && report.checks.every(({ outcome }) => outcome === "passed"));
 			} finally {
 				running = undefined;

@@ -34,9 +34,9 @@ export async function contract(session: Session, ledger: Ledger, ctx: ExtensionC
 	for (const [key, why] of Object.entries(UNSUPPORTED)) {
 		if (settings.get(key)) session.notices.once(ctx, `${key} is not supported, and has no effect: ${why}.`);
 	}
-	const checks = (await ledger.validations()).map(({ command, folder }) =>
-		located(command, [near(ledger.cwd, folder)]),
-	);
+	const checks = (await ledger.validations())
+		.filter(({ isBlocked }) => !isBlocked)
+		.map(({ command, folder }) => located(command, [near(ledger.cwd, folder)]));
 	const lines: Array<string | string[]> = [CONTRACT, checks.length > 0 ? `Checks: ${some(checks)}.` : []];
 	lines.push(...Object.entries(ADVICE).map(([key, advice]) => (settings.get(key) === true ? advice : [])));
 	if (settings.get("verifyPolicy.profileGuidance") === true) lines.push(...(await Promise.all(profiles.map(guidance))));

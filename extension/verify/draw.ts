@@ -2,7 +2,8 @@ import type { Theme } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import type { PiValues } from "../host/session.js";
 import { printable } from "../host/text.js";
-import { headline, type Report, toRows } from "./report.js";
+import type { Report } from "./report.js";
+import { headline, toRows } from "./rows.js";
 
 const LABEL_WIDTH = 12;
 const TONES = {
@@ -35,7 +36,9 @@ export function drawReport(
 				}),
 			);
 			const title = theme.bold(theme.fg(TONES[report.status], `Belay: ${headline(report)}`));
-			return [title, ...lines].map((line) => tui.truncateToWidth(` ${line}`, width));
+			return [...tui.wrapTextWithAnsi(title, Math.max(width - 2, 10)), ...lines].map((line) =>
+				tui.truncateToWidth(` ${line}`, width),
+			);
 		},
 	};
 }

@@ -16,27 +16,21 @@ import { contract } from "./context.js";
 import { Corrections } from "./corrections.js";
 import { Ledger } from "./ledger.js";
 import { Rounds, roundMessage } from "./loop.js";
-import {
-	isNews,
-	near,
-	REPORT_ENTRY,
-	type Refusal,
-	type Report,
-	ROUND_MESSAGE,
-	some,
-	toLines,
-	toReport,
-} from "./report.js";
+import { isNews, near, REPORT_ENTRY, type Refusal, type Report, ROUND_MESSAGE, some, toReport } from "./report.js";
+import { toLines } from "./rows.js";
 import { hasLosses, toUndo } from "./undo.js";
 import { Direction } from "./workstream.js";
 
 /** The blocks that only name another way to do the same thing. */
 const DETOUR = /\[filePolicy\.(redirect|editUnread),/;
+const MAX_CALL_CHARS = 2000;
 
 /** What lasts from one report to the next. */
 class Turn {
 	readonly blocked: Refusal[] = [];
 	readonly refusedCalls: GatedCall[] = [];
+	/** For each detour, the files that it would have written and that have not changed since. */
+	readonly undone = new Map<Refusal, Set<string>>();
 	readonly drift = new Map<string, string>();
 	/** What the model answered before it was first sent back. */
 	answer: string | undefined;
@@ -53,13 +47,16 @@ export class Harness {
 	isLooping = true;
 	readonly #session: Session;
 	readonly #aftermath: Aftermath;
+	/** Whether the run is to be trusted unseen, as under `--require-verified`. */
+	readonly #isStrict: boolean;
 	readonly #corrections: Corrections;
 	readonly #direction = new Direction();
 	readonly #rounds = new Rounds();
 	#turn = new Turn();
 	#section: Promise<string> | undefined;
 
-	private constructor(session: Session, ledger: Ledger, aftermath: Aftermath) {
+	private constructor(session: Session, ledger: Ledger, aftermath: Aftermath, isStrict: boolean) {
+		this.#isStrict = isStrict;
 		this.#aftermath = aftermath;
 		this.#session = session;
 		this.ledger = ledger;
@@ -67,8 +64,13 @@ export class Harness {
 		this.#corrections = new Corrections(session, ledger);
 	}
 
-	static async open(session: Session, aftermath: Aftermath, ctx: ExtensionContext): Promise<Harness> {
-		return new Harness(session, await Ledger.open(session, ctx), aftermath);
+	static async open(
+		session: Session,
+		aftermath: Aftermath,
+		isStrict: boolean,
+		ctx: ExtensionContext,
+	): Promise<Harness> {
+		return new Harness(session, await Ledger.open(session, isStrict, ctx), aftermath, isStrict);
 	}
 
 	section(ctx: ExtensionContext): Promise<string> {
@@ -87,18 +89,24 @@ export class Harness {
 		this.#turn.lastWords = text;
 	}
 
-	noteOutcome(call: GatedCall, { kind, reason }: Outcome): void {
+	async noteOutcome(call: GatedCall, { kind, reason }: Outcome): Promise<undefined> {
 		if (kind === "allowed" || kind === "approved") return;
 		const isDetour = kind === "blocked" && DETOUR.test(reason);
-		this.#turn.blocked.push({ call: oneLine(describeCall(call)), why: kind, ...(isDetour && { isDetour }) });
+		const refusal = { call: oneLine(describeCall(call), MAX_CALL_CHARS), why: kind, ...(isDetour && { isDetour }) };
+		this.#turn.blocked.push(refusal);
 		// A block that says how to proceed, such as that of a redirection, leaves the check within reach.
 		if (kind !== "blocked" && isShell(call.tool)) this.#turn.refusedCalls.push(call);
+		if (!isDetour) return;
+		this.#turn.undone.set(refusal, new Set(await this.ledger.tracker.writesOf(toNativeCall(call.tool, call.input))));
 	}
 
 	/** Records a result. Gives what the model should be told with it. */
 	async noteResult(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
 		const events = await this.calls.finish(call, event);
 		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
+		for (const [refusal, files] of this.#turn.undone) {
+			for (const { path } of changed) if (files.delete(path) && files.size === 0) refusal.isRedone = true;
+		}
 		const command = event.toolName === "bash" ? String(event.input.command) : undefined;
 		if (command !== undefined || changed.length > 0) await this.#corrections.note(command, event.isError, ctx);
 		if (events.length === 0) return [];
@@ -140,14 +148,19 @@ export class Harness {
 
 	/** Ends the turn with its report, which is shown if it has anything to say or `isAskedFor`. */
 	async settle(ctx: ExtensionContext, isAskedFor = false): Promise<Report> {
-		const account = await this.#account();
+		const account = await this.#account(isAskedFor);
 		const { blocked, drift, answer, lastWords } = this.#turn;
 		this.#turn = new Turn();
 		const strays = account.files.flatMap((file) => drift.get(file.path) ?? []);
 		const rounds = answer === undefined ? 0 : this.#rounds.count;
 		const { root } = await this.#session.files.workspace(ctx);
 		const undo = toUndo(await this.#aftermath(ctx), account, root, this.ledger.cwd);
-		const report = toReport(account, this.ledger.cwd, { blocked, drift: strays, rounds, ...(undo && { undo }) });
+		const report = toReport(account, this.ledger.cwd, this.#isStrict, {
+			blocked,
+			drift: strays,
+			rounds,
+			...(undo && { undo }),
+		});
 		await this.ledger.settle();
 		if (isAskedFor || isNews(account, blocked) || hasLosses(undo)) {
 			this.#session.pi.appendEntry(REPORT_ENTRY, report);
@@ -161,10 +174,10 @@ export class Harness {
 		return report;
 	}
 
-	async #account() {
+	async #account(isAskedFor = false) {
 		for (const { tool, input } of this.#turn.refusedCalls.splice(0))
 			await this.ledger.tracker.refuse(toNativeCall(tool, input));
-		return this.ledger.account();
+		return this.ledger.account(isAskedFor);
 	}
 
 	#isSubagent(): boolean {

@@ -19,7 +19,7 @@ export function verify(session: Session, aftermath: Aftermath): Hooks {
 
 	async function open(ctx: ExtensionContext): Promise<Harness | undefined> {
 		if (!opening && !exit.isRequired && !(await session.isOn("verify", ctx))) return undefined;
-		opening ??= Harness.open(session, aftermath, ctx);
+		opening ??= Harness.open(session, aftermath, exit.isRequired, ctx);
 		opened = await opening;
 		return opened;
 	}

@@ -17,6 +17,8 @@ export interface Ending {
 	isOk: boolean;
 	exitCode?: number | undefined;
 	output?: string;
+	/** Whether `output` is only a part of what was printed. */
+	isCut?: boolean;
 }
 
 /** The addon's ledger, kept in Pi's session. */
@@ -35,8 +37,9 @@ export class Ledger {
 	}
 
 	/** Opens the ledger of the conversation's current branch. */
-	static async open(session: Session, ctx: ExtensionContext): Promise<Ledger> {
-		const ledger = new Ledger(session, new Tracker(await session.files.workspace(ctx)), realpathSync.native(ctx.cwd));
+	static async open(session: Session, isStrict: boolean, ctx: ExtensionContext): Promise<Ledger> {
+		const tracker = new Tracker(await session.files.workspace(ctx), isStrict);
+		const ledger = new Ledger(session, tracker, realpathSync.native(ctx.cwd));
 		await ledger.restore(ctx);
 		return ledger;
 	}
@@ -77,10 +80,10 @@ export class Ledger {
 	}
 
 	/** Notes how a call ended. Gives what that added to the ledger. */
-	async finish(id: string, { isOk, exitCode, output = "" }: Ending): Promise<LedgerEvent[]> {
+	async finish(id: string, { isOk, exitCode, output = "", isCut }: Ending): Promise<LedgerEvent[]> {
 		const isLong = output.length > 2 * OUTPUT_CHARS;
 		const kept = isLong ? `${output.slice(0, OUTPUT_CHARS)}\n${output.slice(-OUTPUT_CHARS)}` : output;
-		await this.tracker.finish(id, isOk, exitCode, kept);
+		await this.tracker.finish(id, isOk, exitCode, kept, isLong || isCut);
 		return this.#save();
 	}
 
@@ -90,11 +93,11 @@ export class Ledger {
 		await this.#save();
 	}
 
-	/** How the work stands, after a last look for changes. */
-	async account(): Promise<Account> {
+	/** How the work stands, after a last look for changes. If a person `isAsking`, it holds every failure that stands. */
+	async account(isAsking = false): Promise<Account> {
 		await this.tracker.catchUp();
 		await this.#save();
-		return (await this.tracker.account()) as Account;
+		return (await this.tracker.account(isAsking)) as Account;
 	}
 
 	/** Ends a turn, and closes what is verified. */

@@ -1,7 +1,13 @@
-import { located, near, some } from "./report.js";
-import { type Account, hasFailed } from "./types.js";
+import { describeWeakening, located, near, type Report, some } from "./report.js";
+import { type Account, hasFailed, hidesAFault } from "./types.js";
 
 const MAX_FILES_NAMED = 20;
+const LACKS = {
+	none: "No check has passed",
+	otherChecks: "Not every check that is needed has passed",
+	someTests: "Only some of the tests have run",
+	tests: "Not every check that is needed has passed",
+};
 
 /** What the model is sent back with, or nothing if it can do no more about this turn's changes. */
 export function roundMessage(account: Account, cwd: string): string | undefined {
@@ -25,18 +31,33 @@ export function roundMessage(account: Account, cwd: string): string | undefined 
 			);
 	}
 	const wanted = account.wanted
-		.filter(({ missing }) => !missing)
+		.filter(({ missing, isBlocked }) => !missing && !isBlocked)
 		.map((it) => located(it.command, [near(cwd, it.folder)]));
-	if (names("unchecked").length > 0 && wanted.length > 0) {
-		parts.push(
-			`No check has passed since you changed ${some(names("unchecked"))}. Run ${some(wanted, MAX_FILES_NAMED)}.`,
-		);
+	const unchecked = files.filter((it) => it.standing === "unchecked");
+	if (unchecked.length > 0 && wanted.length > 0) {
+		const lack = LACKS[unchecked.find((it) => it.evidence)?.evidence ?? "none"];
+		parts.push(`${lack} since you changed ${some(names("unchecked"))}. Run ${some(wanted, MAX_FILES_NAMED)}.`);
+	}
+	const weakened = account.forbidsWeakening ? account.weakened.filter(hidesAFault) : [];
+	if (weakened.length > 0) {
+		const ways = weakened.map((it) => describeWeakening({ ...it, path: near(cwd, it.path) }));
+		parts.push(`The tests were weakened: ${some(ways)}. Put that back, and mend the fault itself.`);
 	}
 	if (names("unread").length > 0) {
 		parts.push(`Read back ${some(names("unread"), MAX_FILES_NAMED)}, and confirm that the content is what you meant.`);
 	}
 	const last = "If you cannot, say so plainly. Then give your whole answer again, corrected if need be.";
 	return ["Your changes are not verified yet.", ...parts, last].join("\n");
+}
+
+/** What the model is told of a `/verify` in which a check failed. */
+export function failureMessage({ checks }: Report): string | undefined {
+	const failures = checks.filter((it) => hasFailed(it) && !it.isStale);
+	const told = failures.flatMap(({ command, projects, lines }) => [
+		`${located(command, projects)} fails:`,
+		...lines.map((line) => `    ${line}`),
+	]);
+	return told.length > 0 ? ["The user ran the project's checks with /verify.", ...told].join("\n") : undefined;
 }
 
 /** Counts the rounds since the user last spoke, and stops them when they lead nowhere. */

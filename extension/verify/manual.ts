@@ -38,8 +38,8 @@ export async function runChecks(
 		const title = `Verifying ${index + 1}/${validations.length}: ${names[index]}`;
 		call.reach = await session.files.enter(call, ctx);
 		const run = async () => runShown(session, (await ledger.begin(call, typed)) ?? typed, title, stop, ctx);
-		const { exitCode, output } = await run().finally(() => session.files.leave(call.reach, ctx));
-		await ledger.finish(call.id, { isOk: exitCode === 0, exitCode, output });
+		const ending = await run().finally(() => session.files.leave(call.reach, ctx));
+		await ledger.finish(call.id, { isOk: ending.exitCode === 0, ...ending });
 	}
 	if (stop.signal.aborted) session.notices.say(ctx, "The checks were cancelled.", "info");
 	return true;

@@ -21,10 +21,10 @@ pub struct Tracker {
 
 #[napi]
 impl Tracker {
-    /// Starts with an empty ledger.
+    /// Starts with an empty ledger. `isStrict` is for `--require-verified`.
     #[napi(constructor, catch_unwind)]
-    pub fn new(files: &Workspace) -> Self {
-        let tracker = verify::Tracker::new(files.policy.clone(), files.workspace.clone());
+    pub fn new(files: &Workspace, is_strict: Option<bool>) -> Self {
+        let tracker = verify::Tracker::new(files.policy.clone(), files.workspace.clone(), is_strict == Some(true));
         Self { tracker: Arc::new(Mutex::new(tracker)), policy: files.policy.clone() }
     }
 
@@ -48,10 +48,18 @@ impl Tracker {
         self.work(move |tracker| Ok(tracker.begin(id, &call.into(), &reach, marks.into()))).await
     }
 
-    /// Notes how a call ended.
+    /// Notes how a call ended. `isCut` says that `output` is only a part of what it printed.
     #[napi]
-    pub async fn finish(&self, id: String, is_ok: bool, exit_code: Option<i32>, output: String) -> Result<()> {
-        self.act(move |tracker| tracker.finish(&id, Ending { is_ok, exit_code, output })).await
+    pub async fn finish(
+        &self,
+        id: String,
+        is_ok: bool,
+        exit_code: Option<i32>,
+        output: String,
+        is_cut: Option<bool>,
+    ) -> Result<()> {
+        self.act(move |tracker| tracker.finish(&id, Ending { is_ok, exit_code, output, is_cut: is_cut == Some(true) }))
+            .await
     }
 
     /// Forgets a call that began and did not run.
@@ -64,6 +72,13 @@ impl Tracker {
     #[napi]
     pub async fn refuse(&self, call: Call) -> Result<()> {
         self.act(|tracker| tracker.refuse(&call.into())).await
+    }
+
+    /// The files that a call is seen to write.
+    #[napi]
+    pub async fn writes_of(&self, call: Call) -> Result<Vec<String>> {
+        self.work(|tracker| Ok(tracker.writes_of(&call.into()).iter().map(|it| it.to_string_lossy().into()).collect()))
+            .await
     }
 
     /// Looks for changes that no call made, if any call of this turn could have started them.
@@ -90,10 +105,10 @@ impl Tracker {
         self.work(|tracker| Ok(to_value(tracker.take_events())?)).await
     }
 
-    /// How the work stands.
+    /// How the work stands. If a person `isAsking`, every failure that still stands is in it.
     #[napi(ts_return_type = "Promise<unknown>")]
-    pub async fn account(&self) -> Result<Value> {
-        self.work(|tracker| Ok(tracker.account(|account| to_value(account))?)).await
+    pub async fn account(&self, is_asking: Option<bool>) -> Result<Value> {
+        self.work(move |tracker| Ok(tracker.account(is_asking == Some(true), |account| to_value(account))?)).await
     }
 
     /// The commands that validate the open changes, or else the working directory.

@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::check::Check;
+use super::language::is_prose;
 use super::ledger::{Ledger, Open, Outcome, Run};
-use super::project::{Projects, Validation, is_prose};
+use super::project::{Projects, Validation};
+use super::weakening::{Weakening, weakenings};
 
 /// How a changed file stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Standing {
-    /// A check that covers it passed after the last change.
+    /// Its tests passed after the last change, or where it has none, another check that covers it.
     Checked,
     /// It has no check, and the model has read it since.
     ReadBack,
@@ -20,7 +23,7 @@ pub enum Standing {
     Exempt,
     /// A check that covers it fails.
     Failing,
-    /// It has checks, and none counts.
+    /// It has checks, and those that count are not enough.
     Unchecked,
     /// It has no check, and the model has not read it since.
     Unread,
@@ -38,6 +41,20 @@ pub struct File {
     is_of_this_turn: bool,
     /// Whether the model could do something about it.
     is_mendable: bool,
+    /// What has passed over it since its last change: all its tests, some of them, or only checks of other kinds.
+    #[cfg_attr(test, ts(type = r#""tests" | "someTests" | "otherChecks" | null"#))]
+    evidence: Option<&'static str>,
+    /// How many more files it stands for.
+    stands_for: u32,
+}
+
+/// How much is asked of the work.
+#[derive(Clone, Copy, Default)]
+pub struct Rigour {
+    /// Under `--require-verified`: only a whole test run will do, and no failure is let go.
+    pub is_strict: bool,
+    /// Whether a person has asked, so that a failure which bears on no change is told too.
+    pub is_asked: bool,
 }
 
 /// The latest run of one check.
@@ -57,6 +74,9 @@ pub struct Latest<'a> {
     /// Whether it was stale when this turn began.
     #[serde(skip)]
     was_stale: bool,
+    /// Whether not even a failure from before the work is let go.
+    #[serde(skip)]
+    is_strict: bool,
     #[serde(skip)]
     time: usize,
 }
@@ -64,13 +84,19 @@ pub struct Latest<'a> {
 impl Latest<'_> {
     /// A failure stays until that check runs again, unless an earlier turn found it before the work began.
     fn holds_back(&self, open: &Open) -> bool {
-        self.run.has_failed() && (self.is_of_this_turn || (self.time > open.since && !self.was_failing))
+        self.run.has_failed()
+            && (self.is_strict || self.is_of_this_turn || (self.time > open.since && !self.was_failing))
+    }
+
+    fn counts(&self) -> bool {
+        self.run.outcome == Outcome::Passed && !self.is_stale
     }
 }
 
 /// How the work stands.
 #[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Account<'a> {
     files: Vec<File>,
     checks: Vec<Latest<'a>>,
@@ -78,13 +104,28 @@ pub struct Account<'a> {
     wanted: Vec<Validation>,
     /// The commands that the checked files could also have had.
     skipped: Vec<Validation>,
+    weakened: Vec<Weakening>,
+    /// Whether a new skip, or the loss of a test that had failed, leaves its file unverified.
+    forbids_weakening: bool,
 }
 
 impl<'a> Account<'a> {
-    pub(super) fn of(ledger: &'a Ledger, projects: &Projects) -> Self {
-        let mut account = Self { checks: latest_runs(ledger, projects), ..Self::default() };
+    pub(super) fn of(ledger: &'a Ledger, projects: &Projects, rigour: Rigour) -> Self {
+        let is_allowed = projects.snapshot.rulebook.settings.get("verifyPolicy.allowWeakerTests") == true;
+        let mut account = Self {
+            checks: latest_runs(ledger, projects, rigour),
+            weakened: weakenings(ledger, projects),
+            forbids_weakening: rigour.is_strict && !is_allowed,
+            ..Self::default()
+        };
         for (path, open) in &ledger.open {
-            let (standing, is_mendable) = account.weigh(path, open, projects);
+            let tests = projects.tests_of(path);
+            let evidence = account.evidence(path, &tests, projects);
+            let (mut standing, mut is_mendable) = account.weigh(path, open, (tests, evidence), projects, rigour);
+            if account.forbids_weakening && account.weakened.iter().any(|it| it.path == *path && it.hides_a_fault()) {
+                standing = if standing == Standing::Failing { standing } else { Standing::Unchecked };
+                is_mendable = true;
+            }
             let change = match (&open.original, open.exists) {
                 (None, _) => "added",
                 (_, true) => "modified",
@@ -97,13 +138,21 @@ impl<'a> Account<'a> {
                 standing,
                 is_of_this_turn,
                 is_mendable,
+                evidence,
+                stands_for: open.stands_for,
             });
         }
         let matters =
             |it: &Latest| ledger.open.keys().any(|file| !is_prose(file) && projects.covers(&it.run.check, file));
         // A failure from before the work is told in the turn that outdates it, and not for ever.
         let is_current = |it: &Latest| !it.is_stale || it.must_rerun || (it.run.has_failed() && !it.was_stale);
-        account.checks.retain(|it| it.is_of_this_turn || (is_current(it) && matters(it)));
+        let stands = |it: &Latest| it.run.has_failed() && (rigour.is_strict || (rigour.is_asked && !it.is_stale));
+        account.checks.retain(|it| it.is_of_this_turn || stands(it) || (is_current(it) && matters(it)));
+        let has_failed = |command: &Validation| {
+            let is_there = |run: &Run| run.check.projects.contains(&command.folder);
+            account.checks.iter().any(|it| it.run.has_failed() && is_there(it.run) && is_run_of(it.run, command))
+        };
+        account.skipped.retain(|it| !has_failed(it) && !account.wanted.contains(it));
         account
     }
 
@@ -113,9 +162,30 @@ impl<'a> Account<'a> {
         self.files.iter().filter(is_verified).map(|file| file.path.clone().into()).collect()
     }
 
-    fn weigh(&mut self, file: &Path, open: &Open, projects: &Projects) -> (Standing, bool) {
-        let mut validations = projects.validations(file);
-        if is_prose(file) && !validations.is_empty() {
+    /// The most that has passed over `file`, whose test commands are `tests`.
+    fn evidence(&self, file: &Path, tests: &[Validation], projects: &Projects) -> Option<&'static str> {
+        let passes = self.checks.iter().filter(|it| it.counts() && !it.run.check.is_added).map(|it| it.run);
+        let passes: Vec<&Run> = passes.filter(|run| projects.covers(&run.check, file)).collect();
+        let reaches = |check: &Check| !check.is_shallow || tests.iter().all(|it| check.projects.contains(&it.folder));
+        if passes.iter().any(|run| run.is_whole() && reaches(&run.check)) {
+            Some("tests")
+        } else if passes.iter().any(|run| run.is_of_tests()) {
+            Some("someTests")
+        } else {
+            passes.first().map(|_| "otherChecks")
+        }
+    }
+
+    fn weigh(
+        &mut self,
+        file: &Path,
+        open: &Open,
+        (tests, evidence): (Vec<Validation>, Option<&str>),
+        projects: &Projects,
+        rigour: Rigour,
+    ) -> (Standing, bool) {
+        let (mut offered, required) = (projects.validations(file), &projects.required);
+        if is_prose(file) && (!offered.is_empty() || required.added.applies_to(file)) {
             return (Standing::Exempt, false);
         }
         let runs: Vec<&Latest> = self.checks.iter().filter(|it| projects.covers(&it.run.check, file)).collect();
@@ -123,35 +193,42 @@ impl<'a> Account<'a> {
         if failures.iter().any(|it| !it.is_stale) {
             return (Standing::Failing, failures.iter().any(|it| it.is_stale || !it.was_failing));
         }
-        let passes = || runs.iter().filter(|it| it.run.outcome == Outcome::Passed && !it.is_stale);
-        let mut is_checked = passes().next().is_some();
-        if projects.required.applies_to(file) && !validations.is_empty() {
-            let has_passed = |required| passes().any(|it| it.run.check.includes(required));
-            let commands = projects.required.commands.iter().filter(|(_, checks)| !checks.iter().all(has_passed));
-            validations = commands.map(|(validation, _)| validation.clone()).collect();
-            is_checked = validations.is_empty();
-        }
+        let has_passed = |wanted: &Check| self.checks.iter().any(|it| it.counts() && it.run.check.includes(wanted));
+        let (mut lacking, is_let_be) = if required.own.applies_to(file) {
+            offered.clear();
+            (required.own.lacking(file, has_passed), false)
+        } else if tests.is_empty() {
+            (if evidence.is_some() { Vec::new() } else { offered.clone() }, false)
+        } else {
+            // Suites can be slow, so a part of one is worth no round unless the run is to be trusted unseen.
+            (
+                if evidence == Some("tests") { Vec::new() } else { tests },
+                evidence == Some("someTests") && !rigour.is_strict,
+            )
+        };
+        let is_ruled_out = |wanted: &Validation| self.checks.iter().any(|it| rules_out(it.run, wanted));
+        let can_run = |all: &[Validation]| !all.iter().any(is_ruled_out) && all.iter().any(Validation::can_run);
+        let added = required.added.lacking(file, has_passed);
         let must_rerun = failures.iter().any(|it| it.holds_back(open));
-        if is_checked && !must_rerun {
-            validations
-                .retain(|it| !passes().any(|pass| is_run_of(pass.run, it) || pass.run.check.compiles_as(&it.command)));
-            add_missing(&mut self.skipped, validations);
+        let is_mendable = must_rerun || (!is_let_be && can_run(&lacking)) || can_run(&added);
+        lacking.extend(added);
+        if must_rerun || !lacking.is_empty() {
+            add_missing(&mut self.wanted, lacking);
+            return (Standing::Unchecked, is_mendable);
+        }
+        if evidence.is_some() {
+            let is_done = |it: &Validation, run: &Run| {
+                is_run_of(run, it) || run.check.compiles_as(&it.command) || (it.is_test() && run.is_whole())
+            };
+            offered.retain(|it| !runs.iter().any(|pass| pass.counts() && is_done(it, pass.run)));
+            add_missing(&mut self.skipped, offered);
             return (Standing::Checked, false);
         }
-        if validations.is_empty() && !must_rerun {
-            return match (open.exists, open.is_read_back) {
-                (false, _) => (Standing::Exempt, false),
-                (true, true) => (Standing::ReadBack, false),
-                (true, false) if projects.may_be_read_back(file) => (Standing::Unread, true),
-                (true, false) => (Standing::Exempt, false),
-            };
+        match (open.exists, open.is_read_back) {
+            (true, true) => (Standing::ReadBack, false),
+            (true, false) if projects.may_be_read_back(file) => (Standing::Unread, true),
+            _ => (Standing::Exempt, false),
         }
-        let cannot_run = runs.iter().any(|it| validations.iter().any(|validation| rules_out(it.run, validation)));
-        let is_mendable = must_rerun || (!cannot_run && validations.iter().any(|it| it.missing.is_none()));
-        if !is_checked {
-            add_missing(&mut self.wanted, validations);
-        }
-        (Standing::Unchecked, is_mendable)
     }
 }
 
@@ -164,7 +241,9 @@ fn is_run_of(run: &Run, validation: &Validation) -> bool {
 fn rules_out(run: &Run, validation: &Validation) -> bool {
     let was_refused = run.exit_code.is_none();
     let is_same_program = run.check.command.split(' ').any(|word| validation.command.split(' ').next() == Some(word));
-    run.outcome == Outcome::Unavailable && is_run_of(run, validation) && (was_refused || is_same_program)
+    let is_there =
+        run.check.covers.iter().any(|it| validation.folder.starts_with(it) || it.starts_with(&validation.folder));
+    run.outcome == Outcome::Unavailable && is_there && is_run_of(run, validation) && (was_refused || is_same_program)
 }
 
 /// Adds those of `more` that `list` lacks.
@@ -177,15 +256,10 @@ pub(super) fn add_missing(list: &mut Vec<Validation>, more: Vec<Validation>) {
 }
 
 /// The runs that no later one has made needless.
-fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
+fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects, Rigour { is_strict, .. }: Rigour) -> Vec<Latest<'a>> {
     let mut latest: Vec<Latest> = Vec::new();
     for (time, run) in ledger.runs.iter().rev() {
-        let repeats = |later: &Latest| later.run.check.includes(&run.check);
-        let replaces = |later: &Latest| match later.run.outcome {
-            Outcome::Passed => repeats(later) || (run.outcome == Outcome::Failed && later.run.check.mends(&run.check)),
-            Outcome::Failed | Outcome::BadArtifact => repeats(later),
-            Outcome::Unavailable | Outcome::Unknown => repeats(later) && later.run.outcome == run.outcome,
-        };
+        let replaces = |later: &Latest| later.run.replaces(run);
         if latest.iter().any(replaces) || (run.outcome != Outcome::Passed && ran_only_scratch(run, ledger)) {
             continue;
         }
@@ -198,7 +272,16 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects) -> Vec<Latest<'a>> {
             let earlier = ledger.runs.iter().rev().filter(|(time, _)| first_change.is_none_or(|first| *time < first));
             earlier.map(|(_, it)| it).find(|it| it.check.includes(&run.check)).is_some_and(|it| run.fails_like(it))
         };
-        let mut it = Latest { run, is_stale, was_failing, is_of_this_turn, must_rerun: false, was_stale, time: *time };
+        let mut it = Latest {
+            run,
+            is_stale,
+            was_failing,
+            is_of_this_turn,
+            must_rerun: false,
+            was_stale,
+            is_strict,
+            time: *time,
+        };
         it.must_rerun = ledger.open.iter().any(|(file, open)| it.holds_back(open) && is_relevant(file));
         latest.push(it);
     }

@@ -23,7 +23,7 @@ pub fn faults(snapshot: &Snapshot, build: &Check, start: SystemTime) -> Vec<Stri
     let is_its_own = |path: &Path| build.projects.iter().any(|it| nearest_project(path, root).starts_with(it));
     let mut faults = Vec::new();
 
-    let folder = Spot::exact(folder_of_setting(snapshot, "artifactPolicy.outputs"));
+    let folder = Spot::exact(folder_of_setting(&snapshot.rulebook, snapshot, "artifactPolicy.outputs"));
     for name in settings.texts("artifactPolicy.outputs") {
         let spot = folder.join(name);
         if !is_its_own(&spot.base) {
@@ -42,7 +42,7 @@ pub fn faults(snapshot: &Snapshot, build: &Check, start: SystemTime) -> Vec<Stri
         }
     }
 
-    let folder = folder_of_setting(snapshot, "artifactPolicy.copies");
+    let folder = folder_of_setting(&snapshot.rulebook, snapshot, "artifactPolicy.copies");
     let copies = settings.get("artifactPolicy.copies").as_array().into_iter().flatten();
     let copies = copies.filter_map(|copy| copy["from"].as_str().zip(copy["to"].as_str()));
     for (from, to) in

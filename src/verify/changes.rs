@@ -23,9 +23,18 @@ impl Changes {
         Self { seen: workspace.latest(), workspace, named: HashSet::new(), unclaimed: BTreeMap::new() }
     }
 
-    /// Whether a walk covers `file`, unless it is ignored.
+    pub fn root(&self) -> &Path {
+        self.workspace.root()
+    }
+
+    /// The files at the last look.
+    pub fn latest(&self) -> Snapshot {
+        self.workspace.latest()
+    }
+
+    /// Whether a walk finds a change to `file`, unless it is ignored.
     pub fn is_walked(&self, file: &Path) -> bool {
-        self.seen.has_tree() && file.starts_with(self.workspace.root())
+        self.seen.has_tree() && file.starts_with(self.workspace.root()) && !is_ignore_file(file)
     }
 
     pub fn count(&mut self, file: &Path) {
@@ -44,11 +53,16 @@ impl Changes {
     pub fn follow(&mut self) {
         let latest = self.workspace.latest();
         let changes = latest.since(&std::mem::replace(&mut self.seen, latest.clone()));
-        for change in changes.into_iter().filter(|it| it.is_source || self.named.contains(&it.path)) {
-            let before = self.unclaimed.remove(&change.path).map_or_else(|| digest(change.before), |it| it.before);
+        let is_counted = |it: &crate::workspace::Change| {
+            (it.is_source && !is_ignore_file(&it.path)) || self.named.contains(&it.path)
+        };
+        for change in changes.into_iter().filter(is_counted) {
+            let earlier = self.unclaimed.remove(&change.path);
+            let (before, was) =
+                earlier.map_or_else(|| (digest(change.before), change.before), |it| (it.before, it.was));
             let (path, after) = (change.path, digest(change.after));
             if before != after {
-                self.unclaimed.insert(path.clone(), Change { path, before, after });
+                self.unclaimed.insert(path.clone(), Change { was, ..Change::new(path, before, after) });
             }
         }
     }
@@ -62,6 +76,11 @@ impl Changes {
     pub fn claim(&mut self, wanted: impl Fn(&Path) -> bool) -> Vec<Change> {
         self.unclaimed.extract_if(.., |path, _| wanted(path)).map(|(_, change)| change).collect()
     }
+}
+
+/// Tools add to these by themselves, as Trail's indexing does in the background. They count only if a call names them.
+fn is_ignore_file(file: &Path) -> bool {
+    file.ends_with(".ignore") || file.ends_with(".gitignore")
 }
 
 /// Digests are stored, so the hash and the bytes that it is given must never change.

@@ -5,22 +5,17 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::project::nearest_project;
+use super::arguments::{Arguments, BEFORE_A_TASK, TASK_RUNNERS, among};
+use super::project::{holds, nearest_project};
+use crate::budget::Budget;
 use crate::classify::{Category, Finding, Pattern, program_name};
 use crate::files::{Spot, real_path, wildcard};
 use crate::policy::Profile;
 
-const TASK_RUNNERS: &str = "npm pnpm yarn bun composer make gmake just task turbo lerna nx poe rake mage";
-const BEFORE_A_TASK: &str = "run run-script run-many workspaces foreach";
 /// With one of these, a checker checks nothing, or never ends.
 const NO_CHECK: &str = "--help -h --version -V --watch --watchAll --init --list --listTests --list-tests -list --collect-only \
                         --co --dry-run --just-print --no-run --if-present --showConfig --print-config --exit-zero --fixtures";
 const FIXES: &str = "--fix --write --apply --fix-only";
-/// Options whose value says where the project is.
-const PLACES: &str = "-C --prefix --dir --cwd --directory --manifest-path --project --working-dir";
-const VALUES: &str =
-    "-c -f -w -F --config --workspace --filter workspace --reporter --max-warnings --features --target";
-const FILTERS: &str = "-k -t -m -run --lib --doc --test --bin --lf --last-failed --changed --grep --test-name-pattern";
 /// The words in a task's name that tell its kind.
 const KINDS: &[(&str, &str)] = &[
     ("test", "test tests t spec e2e coverage"),
@@ -38,6 +33,60 @@ const COMPILES_AS: &[(&str, &[&str])] = &[
     ("cargo clippy", &["cargo check"]),
     ("go test", &["go build"]),
 ];
+
+/// One call of a test runner.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Suite {
+    /// Its program.
+    pub runner: String,
+    /// The arguments that select tests.
+    pub scope: Vec<String>,
+    /// The runner's profile.
+    #[serde(skip)]
+    pub language: String,
+    /// What those arguments name, if they are all paths.
+    #[serde(skip)]
+    pub paths: Option<Vec<PathBuf>>,
+}
+
+impl Suite {
+    fn of(finding: &Finding, checker: &Checker, root: &Path) -> Option<Self> {
+        let (arguments, runner) = (Arguments::of(finding), program_name(&finding.command).into_owned());
+        let folder = resolve(arguments.place.unwrap_or_default(), folder_of(finding)?)?;
+        let mut operands: Vec<&str> = arguments.operands.iter().skip(checker.verbs).copied().collect();
+        // Go runs one package unless it is told to go deeper.
+        let is_go = runner == "go";
+        operands.extend((is_go && operands.is_empty()).then_some("."));
+        operands.retain(|it| *it != "./..." && (is_go || !among(". ./", it)));
+        let named = |operand: &&str| {
+            let glob = if is_go && !operand.ends_with("...") { format!("{operand}/*.go") } else { operand.to_string() };
+            let found = if wildcard::is_pattern(&glob) {
+                Spot::exact(&folder).join(&glob).matches_on_disk(&Budget::full())
+            } else {
+                Vec::from_iter(resolve(glob.trim_end_matches("..."), &folder).filter(|path| path.exists()))
+            };
+            Some(found).filter(|found| !found.is_empty())
+        };
+        let mut paths = operands.iter().map(named).collect::<Option<Vec<_>>>().map(|paths| paths.concat());
+        let mut scope: Vec<String> = operands.iter().map(ToString::to_string).collect();
+        // These look for tests under the folder that they run in.
+        let inner = folder.strip_prefix(nearest_project(&folder, root)).ok().filter(|it| *it != Path::new(""));
+        if let Some(inner) = inner.filter(|_| scope.is_empty() && among("pytest py.test unittest go node tsx", &runner))
+        {
+            (scope, paths) = (vec![inner.to_string_lossy().into_owned()], Some(vec![folder.clone()]));
+        }
+        // Another of these runners' settings files holds other tests.
+        let settings = arguments
+            .settings
+            .filter(|file| among("jest vitest", &runner) && !file.contains(&format!("{runner}.config.")));
+        let filters: Vec<String> =
+            arguments.filters.into_iter().chain(settings.map(|it| format!("--config {it}"))).collect();
+        let paths = paths.filter(|_| filters.is_empty());
+        scope.extend(filters);
+        Some(Self { runner, scope, language: checker.profile.profile.clone(), paths })
+    }
+}
 
 /// A command that validates a project.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +107,12 @@ pub struct Check {
     pub covers: Vec<PathBuf>,
     /// The profiles whose sources it understands. With none, any.
     pub profiles: Vec<String>,
+    /// The test runners that it calls.
+    pub suites: Vec<Suite>,
+    /// Whether it leaves out the tests of the projects inside its own.
+    pub is_shallow: bool,
+    /// Whether it is a check only on the word of a project that is not trusted.
+    pub is_added: bool,
     /// Whether it rewrites the files that it checks.
     #[serde(skip)]
     pub fixes: bool,
@@ -66,9 +121,20 @@ pub struct Check {
 impl Check {
     /// Whether running this does all that `other` does.
     pub fn includes(&self, other: &Self) -> bool {
+        // A task may call the same runner on other tests.
+        let is_left_out = |wanted: &Suite| {
+            let mut same = self.suites.iter().filter(|it| it.runner == wanted.runner).peekable();
+            same.peek().is_some() && !same.any(|it| it.scope.is_empty() || it.scope == wanted.scope)
+        };
         other.tools.first().is_some_and(|tool| self.tools.contains(tool))
+            && (self.tools.first() == other.tools.first() || !other.suites.iter().any(is_left_out))
             && (self.scope.is_empty() || self.scope == other.scope || self.names_the_files_of(other))
             && other.projects.iter().all(|project| self.projects.contains(project))
+    }
+
+    /// Whether it is known to run tests, or is a task whose name leaves that open.
+    pub fn may_run_tests(&self) -> bool {
+        among("test check", &self.kind) || !self.suites.is_empty()
     }
 
     /// Whether this compiles all that `command` would.
@@ -95,11 +161,8 @@ impl Check {
             let file = word.split("::").next().unwrap_or(word);
             self.scope.iter().any(|own| Path::new(file).starts_with(own))
         };
-        let (held, rest): (Vec<_>, Vec<_>) = other.scope.iter().filter(|word| !is_filter(word)).partition(is_held);
-        // A filter's value is among the operands.
-        let are_values = rest.len() <= other.scope.iter().filter(|word| is_filter(word) && !word.contains('=')).count()
-            && !rest.iter().any(|word| word.contains(['/', '.']));
-        !held.is_empty() && are_values && !self.scope.iter().any(|word| is_filter(&word))
+        let mut operands = other.scope.iter().filter(|word| !is_filter(word)).peekable();
+        operands.peek().is_some() && operands.all(|it| is_held(&it)) && !self.scope.iter().any(|word| is_filter(&word))
     }
 
     /// Any command as a check, for one that a policy names.
@@ -136,10 +199,6 @@ static CHECKERS: LazyLock<Vec<Checker>> = LazyLock::new(|| {
     checkers
 });
 
-fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|item| item == word)
-}
-
 fn has_option(finding: &Finding, list: &str) -> bool {
     finding.command.words.iter().any(|word| among(list, word.text.strip_suffix("=true").unwrap_or(&word.text)))
 }
@@ -171,38 +230,6 @@ fn kind_of_task(name: &str) -> Option<&'static str> {
     let kind = |word: &&str| KINDS.iter().find(|(_, names)| among(names, word)).map(|(kind, _)| *kind);
     let is_other = words.iter().any(|word| among("watch dev clean deploy publish release install", word));
     words.iter().find_map(kind).filter(|_| !is_other)
-}
-
-/// A command's arguments, sorted by what they say of its reach.
-#[derive(Default)]
-struct Arguments<'a> {
-    operands: Vec<&'a str>,
-    filters: Vec<&'a str>,
-    place: Option<&'a str>,
-    packages: Vec<&'a str>,
-}
-
-impl<'a> Arguments<'a> {
-    fn of(finding: &'a Finding) -> Self {
-        let (mut found, program) = (Self::default(), program_name(&finding.command));
-        let mut words = finding.command.words.iter().skip(1).map(|word| word.text.as_str());
-        while let Some(word) = words.next() {
-            let (option, attached) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
-            let mut value = || attached.or_else(|| words.next());
-            match option {
-                "-p" | "--package" if program == "cargo" => found.packages.extend(value()),
-                "--workspace" if program == "cargo" => {}
-                "--test" if program == "node" => {}
-                "-p" if program.contains("ts") => found.place = value(),
-                _ if among(PLACES, option) => found.place = value(),
-                _ if among(VALUES, option) => drop(value()),
-                _ if among(FILTERS, option) => found.filters.push(word),
-                _ if word.starts_with(['-', '+']) || word.parse::<u32>().is_ok() => {}
-                _ => found.operands.push(word),
-            }
-        }
-        found
-    }
 }
 
 /// One typed command and all that it runs in turn, wrappers before what they wrap.
@@ -245,11 +272,11 @@ impl Family<'_> {
         let (mut check, operands) = match (self.task(finding, &arguments.operands, root), checker_of(finding)) {
             (Some(task), _) => task,
             (None, Some(checker)) => {
-                let profiles =
-                    Vec::from_iter((!checker.profile.sources.is_empty()).then(|| checker.profile.profile.clone()));
+                let profiles = Vec::from_iter(language_of_checker(checker));
+                let suites = Vec::from_iter(Suite::of(finding, checker, root).filter(|_| checker.kind == "test"));
                 let (kind, tools) = (checker.kind.to_owned(), vec![tool_name(checker, finding)]);
                 let operands = arguments.operands.iter().skip(checker.verbs).copied().collect();
-                (Check { kind, tools, profiles, ..Check::default() }, operands)
+                (Check { kind, tools, profiles, suites, ..Check::default() }, operands)
             }
             (None, None) => return None,
         };
@@ -276,8 +303,21 @@ impl Family<'_> {
         if check.tools[0] == "task validate" && check.profiles == ["php"] {
             check.covers = vec![folder.join("composer.json"), folder.join("composer.lock")];
         }
-        check.scope =
-            [arguments.packages, arguments.filters, operands].concat().into_iter().map(str::to_owned).collect();
+        let takes_members = |project: &PathBuf| {
+            let manifest = project.join("Cargo.toml");
+            !holds(&manifest, "[package]") || holds(&manifest, "default-members")
+        };
+        check.is_shallow = match check.suites.first().filter(|_| is_direct).map(|suite| suite.runner.as_str()) {
+            Some("cargo") if arguments.packages.is_empty() && !has_option(finding, "--workspace --all") => {
+                !check.projects.iter().any(takes_members)
+            }
+            runner => runner == Some("go"),
+        };
+        let narrowing = match &check.suites[..] {
+            [suite] if !check.tools[0].starts_with("task ") => suite.scope.clone(),
+            _ => operands.into_iter().map(str::to_owned).chain(arguments.filters).collect(),
+        };
+        check.scope = arguments.packages.into_iter().map(str::to_owned).chain(narrowing).collect();
         Some(check)
     }
 
@@ -300,7 +340,8 @@ impl Family<'_> {
             projects.extend(folder_of(inner).map(|folder| nearest_project(folder, root)));
             if let Some(checker) = checker_of(inner) {
                 check.tools.push(tool_name(checker, inner));
-                check.profiles.push(checker.profile.profile.clone());
+                check.profiles.extend(language_of_checker(checker));
+                check.suites.extend(Suite::of(inner, checker, root).filter(|_| checker.kind == "test"));
             }
         }
         match &*program {
@@ -312,6 +353,15 @@ impl Family<'_> {
         projects.dedup();
         check.projects = projects;
         Some((check, operands.collect()))
+    }
+}
+
+/// The language that `checker` understands, unless it spans several.
+fn language_of_checker(checker: &Checker) -> Option<String> {
+    match (checker.programs, checker.profile.profile.as_str()) {
+        ("shellcheck" | "bats", _) => Some("shell".to_owned()),
+        ("pre-commit", _) | (_, "tauri" | "wails") => None,
+        (_, profile) => Some(profile.to_owned()),
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::plan::{Plan, Step};
-use super::project::Required;
+use super::required::Required;
 use crate::classify;
 use crate::files::update_text;
 use crate::policy::Snapshot;

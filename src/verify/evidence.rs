@@ -1,15 +1,19 @@
-//! What a failed check's output says: its telling lines, and a hint.
+//! What a check's output says: its totals and, if it failed, its telling lines and a hint.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
 use super::check::Check;
+use super::counts::{self, Printed};
 use super::ledger::{Outcome, Run};
 
 const MAX_LINES: usize = 8;
 const MAX_LINE_CHARS: usize = 200;
+const MAX_FAILED_TESTS: usize = 40;
+const NO_TESTS: &str = "It found no tests to run.";
 const CUT_SHORT: i32 = 141;
 const TELLING: &[&str] =
     &["error", "fail", "panicked", "not ok", "assert", "exception", "expected", "not found", "✖", "✗"];
@@ -43,18 +47,29 @@ const HINTS: &[(&[&str], &str)] = &[
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("it is a pattern"));
 
 impl Run {
-    /// A run that says nothing of the code, for the reason in `hint`.
-    pub(super) fn without_result(check: Check, outcome: Outcome, hint: &str) -> Self {
-        Self { check, outcome, exit_code: None, lines: Vec::new(), hint: Some(hint.to_owned()) }
+    fn new(check: Check, outcome: Outcome) -> Self {
+        let (exit_code, lines, hint, counts, failed_tests, is_narrowed) = Default::default();
+        Self { check, outcome, exit_code, lines, hint, counts, failed_tests, is_narrowed }
     }
 
-    /// A run that ended with `status`, having printed `output`.
-    pub(super) fn ended(check: Check, status: i32, output: &str) -> Self {
-        let run = Self { check, outcome: Outcome::Passed, exit_code: Some(status), lines: Vec::new(), hint: None };
+    /// A run that says nothing of the code, for the reason in `hint`.
+    pub(super) fn without_result(check: Check, outcome: Outcome, hint: &str) -> Self {
+        Self { hint: Some(hint.to_owned()), ..Self::new(check, outcome) }
+    }
+
+    /// A run that ended with `status`.
+    pub(super) fn ended(check: Check, status: i32, printed: Printed) -> Self {
+        let output = COLOUR.replace_all(printed.text, "");
+        let counts = check.may_run_tests().then(|| counts::read(Printed { text: &output, ..printed }, &check.profiles));
+        // What is cut off may be the totals of a task's other runners.
+        let is_one_of_many = printed.is_partial && check.suites.len() > 1;
+        let counts = counts.flatten().filter(|_| !is_one_of_many);
+        let run = Self { exit_code: Some(status), counts, ..Self::new(check, Outcome::Passed) };
         if status == 0 {
-            return run;
+            let Some(none) = counts.filter(|it| it.passed == 0 && it.failed == 0) else { return run };
+            let hint = if none.skipped > 0 { "Every test was skipped." } else { NO_TESTS };
+            return Self { outcome: Outcome::Unknown, hint: Some(hint.to_owned()), ..run };
         }
-        let output = COLOUR.replace_all(output, "");
         let lower = output.to_lowercase();
         let is_pytest = run.check.tools.first().is_some_and(|tool| tool == "pytest");
         let (outcome, hint) = if matches!(status, 126 | 127) || is_not_installed(&run.check, &lower) {
@@ -64,12 +79,32 @@ impl Run {
         } else if (is_pytest && status == 5)
             || (!run.check.scope.is_empty() && lower.lines().any(says_there_are_no_tests))
         {
-            (Outcome::Unknown, "It found no tests to run.")
+            (Outcome::Unknown, NO_TESTS)
         } else {
             let hint = HINTS.iter().find(|(signs, _)| signs.iter().any(|sign| lower.contains(sign)));
             (Outcome::Failed, hint.map_or("Read its whole output, and mend the first failure.", |(_, hint)| hint))
         };
-        Self { outcome, lines: telling_lines(&output), hint: Some(hint.to_owned()), ..run }
+        let named: std::collections::BTreeSet<&str> = counts::failed_tests(&output).collect();
+        let least = counts.map_or(if printed.is_partial { usize::MAX } else { 1 }, |it| it.failed.max(1) as usize);
+        let failed_tests =
+            (least..=MAX_FAILED_TESTS).contains(&named.len()).then(|| named.into_iter().map(cut).collect());
+        Self { outcome, lines: telling_lines(&output), hint: Some(hint.to_owned()), failed_tests, ..run }
+    }
+
+    /// Whether the test `name` of `file` was among its failures. If its output does not say which were, any may have been.
+    pub(super) fn may_have_failed_at(&self, name: &str, file: &Path) -> bool {
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        // A title may be a template, of which only the start is printed as it stands.
+        let name = name.split(['$', '%']).next().unwrap_or(name).trim_end();
+        let file = file.file_name().unwrap_or_default().to_string_lossy();
+        let names = |line: &String| {
+            let is_whole =
+                |(at, _): (usize, _)| !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word);
+            // A file that cannot be loaded fails as a whole.
+            line.match_indices(name).any(is_whole)
+                || (line.contains(&*file) && !line.contains("::") && !line.contains(" > "))
+        };
+        self.failed_tests.as_ref().is_none_or(|lines| lines.iter().any(names))
     }
 
     /// Whether it shows no fault that `earlier` did not. Numbers are left out, since times and line numbers move.
@@ -120,5 +155,9 @@ fn telling_lines(output: &str) -> Vec<String> {
     if telling.is_empty() {
         telling.extend(&lines[lines.len().saturating_sub(3)..]);
     }
-    telling.into_iter().map(|(line, _)| line.chars().take(MAX_LINE_CHARS).collect()).collect()
+    telling.into_iter().map(|(line, _)| cut(line)).collect()
+}
+
+fn cut(line: &str) -> String {
+    line.chars().take(MAX_LINE_CHARS).collect()
 }

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::check::Check;
+use super::check::{Check, Suite};
+use super::counts::Counts;
+use super::revisions::Revision;
+use crate::workspace::Node;
 
 /// One file's step from one content to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +22,20 @@ pub struct Change {
     pub before: Option<String>,
     /// The same for what it holds now.
     pub after: Option<String>,
+    /// How many more files changed like it, and are not stored by name.
+    #[serde(rename = "standsFor")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub stands_for: Option<u32>,
+    /// What the workspace saw there before.
+    #[serde(skip)]
+    pub was: Option<Node>,
+}
+
+impl Change {
+    pub(super) fn new(path: PathBuf, before: Option<String>, after: Option<String>) -> Self {
+        Self { path, before, after, stands_for: None, was: None }
+    }
 }
 
 fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -57,11 +74,51 @@ pub struct Run {
     pub lines: Vec<String>,
     /// What to do about it.
     pub hint: Option<String>,
+    /// Its runner's totals, if they could be read.
+    pub counts: Option<Counts>,
+    /// The lines of its output that name a failed test, if they name every one.
+    pub failed_tests: Option<Vec<String>>,
+    /// Whether it ran less than its project's test command would. Older ledgers do not say.
+    pub is_narrowed: Option<bool>,
 }
 
 impl Run {
     pub(super) fn has_failed(&self) -> bool {
         matches!(self.outcome, Outcome::Failed | Outcome::BadArtifact)
+    }
+
+    pub(super) fn is_of_tests(&self) -> bool {
+        self.check.kind == "test"
+            || !self.check.suites.is_empty()
+            || self.counts.is_some_and(|it| it != Counts::default())
+    }
+
+    /// Whether it ran all the tests of its projects.
+    pub(super) fn is_whole(&self) -> bool {
+        self.is_of_tests() && !self.is_narrowed.unwrap_or(!self.check.scope.is_empty())
+    }
+
+    /// Whether `earlier` says nothing any more.
+    pub(super) fn replaces(&self, earlier: &Self) -> bool {
+        let (own, other) = (&self.check, &earlier.check);
+        let is_run = |wanted: &Suite| {
+            let is_apart = wanted.scope.iter().any(|it| it.starts_with("--config "));
+            own.suites.iter().any(|it| it.runner == wanted.runner && (!is_apart || it.scope == wanted.scope))
+        };
+        // A task may have failed in another of its steps.
+        let is_runners_failure = other.tools.len() == 1 || earlier.counts.is_some_and(|it| it.failed > 0);
+        // However the two were spelled, all of a runner's tests take in some of them.
+        let takes_in = self.is_whole()
+            && is_runners_failure
+            && !other.suites.is_empty()
+            && other.suites.iter().all(is_run)
+            && other.covers.iter().all(|covered| own.covers.contains(covered));
+        let repeats = own.includes(other) || takes_in;
+        match self.outcome {
+            Outcome::Passed => repeats || (earlier.outcome == Outcome::Failed && own.mends(other)),
+            Outcome::Failed | Outcome::BadArtifact => repeats,
+            Outcome::Unavailable | Outcome::Unknown => repeats && self.outcome == earlier.outcome,
+        }
     }
 }
 
@@ -75,6 +132,11 @@ pub enum Event {
     Changed {
         /// Which, and how.
         files: Vec<Change>,
+    },
+    /// The change before this one touched tests.
+    Revised {
+        /// In which files, and how.
+        files: Vec<Revision>,
     },
     /// A check ran.
     Checked(Run),
@@ -97,6 +159,8 @@ pub struct Open {
     /// When it first changed.
     pub since: usize,
     pub is_read_back: bool,
+    /// How many more files it stands for, since a resume.
+    pub stands_for: u32,
 }
 
 /// What a file has held.
@@ -133,6 +197,8 @@ pub struct Ledger {
     pub open: BTreeMap<PathBuf, Open>,
     pub histories: HashMap<PathBuf, History>,
     pub runs: Vec<(usize, Run)>,
+    /// What has been done to the tests of the open files.
+    pub revisions: Vec<(usize, Revision)>,
     pub turn_start: usize,
     pub now: usize,
 }
@@ -142,6 +208,7 @@ impl Ledger {
         self.now += 1;
         match event {
             Event::Changed { files } => files.into_iter().for_each(|change| self.change(change)),
+            Event::Revised { files } => self.revisions.extend(files.into_iter().map(|it| (self.now, it))),
             Event::Checked(run) => self.runs.push((self.now, run)),
             Event::ReadBack { files } => {
                 for file in files {
@@ -155,15 +222,17 @@ impl Ledger {
                 self.turn_start = self.now;
             }
         }
+        self.revisions.retain(|(_, revision)| self.open.contains_key(&revision.path));
     }
 
-    fn change(&mut self, Change { path, before, after }: Change) {
+    fn change(&mut self, Change { path, before, after, stands_for, .. }: Change) {
         let history = self.histories.entry(path.clone()).or_default();
         history.steps.push((self.now, before.clone()));
         history.present.clone_from(&after);
+        let stands_for = stands_for.or_else(|| Some(self.open.get(&path)?.stands_for)).unwrap_or(0);
         let (original, since) = self.open.remove(&path).map_or((before, self.now), |open| (open.original, open.since));
         if original != after {
-            self.open.insert(path, Open { original, since, exists: after.is_some(), is_read_back: false });
+            self.open.insert(path, Open { original, since, exists: after.is_some(), is_read_back: false, stands_for });
         }
     }
 }

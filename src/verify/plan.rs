@@ -7,13 +7,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::check::{Check, Family};
-use super::project::Required;
+use super::ledger::Change;
+use super::required::Required;
 use crate::budget::Budget;
 use crate::classify::{self, Access, Category, Finding, Site, program_name};
 use crate::files::{Spot, read_text, real_path, resolve_read_path, resolve_tool_path};
 use crate::policy::{Call, Snapshot, only_reads};
 use crate::shell::script::{Body, Link, RedirectKind, Script, Stage};
 use crate::shell::{self, Dialect, Span};
+use crate::workspace::git;
 
 /// `head` would cut a check short, so the rest of its output is read and dropped, up to this much.
 const MAX_DRAINED_BYTES: usize = 256 << 20;
@@ -38,6 +40,8 @@ pub struct Planned {
     pub is_decisive: bool,
     /// Whether nothing runs after it.
     pub is_last: bool,
+    /// Whether some of what it prints may go elsewhere.
+    pub is_diverted: bool,
 }
 
 #[derive(Default)]
@@ -49,6 +53,9 @@ pub struct Plan {
     pub shows: Vec<PathBuf>,
     /// Whether all that it changes comes from moving to a branch's latest commit.
     pub only_switches: bool,
+    /// Whether it has git fill submodules, or another part of a sparse checkout.
+    fills_submodules: bool,
+    moves_sparse_checkout: bool,
     script: Script,
 }
 
@@ -72,6 +79,10 @@ impl Plan {
             if program_name(&typed.command) == "git" && has("stash") && !has("list") {
                 is_stashed = !has("pop") && !has("apply");
             }
+            if program_name(&typed.command) == "git" {
+                plan.fills_submodules |= has("submodule") && has("update");
+                plan.moves_sparse_checkout |= has("sparse-checkout");
+            }
             let writes = named_files(family.members, |access| access.changes() && access != Access::Mention);
             plan.writes.extend(writes.iter().cloned());
             match required.recognise(&family, &site.places.project).filter(|_| !is_stashed) {
@@ -83,6 +94,7 @@ impl Plan {
                         is_own_status,
                         is_decisive: false,
                         is_last: false,
+                        is_diverted: typed.command.is_piped || typed.touches.iter().any(|it| it.access.writes()),
                     }));
                 }
                 None if family.members.iter().all(only_reads) => {
@@ -109,6 +121,19 @@ impl Plan {
 
     pub fn checks(&self) -> impl Iterator<Item = &Planned> {
         self.steps.iter().filter_map(|step| if let Step::Check(planned) = step { Some(planned) } else { None })
+    }
+
+    /// Whether `change` is only git bringing out or putting away what the repository at `root` already had.
+    pub fn checks_out(&self, change: &Change, root: &Path) -> bool {
+        if !(self.fills_submodules || self.moves_sparse_checkout)
+            || self.writes.iter().any(|it| change.path.starts_with(it))
+        {
+            return false;
+        }
+        let Some(top) = git::work_tree(&change.path) else { return false };
+        let is_due = (self.fills_submodules && top != root)
+            || (self.moves_sparse_checkout && (change.before.is_none() || change.after.is_none()));
+        is_due && (change.after.is_none() || git::Index::of(top).holds(&change.path))
     }
 
     fn find_decisive(&mut self) {

@@ -9,25 +9,24 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::check::{Check, Family};
-use super::plan::families;
+use super::arguments::among;
+use super::check::Check;
+use super::language::{is_auxiliary, is_ci_setting, language_of};
+use super::required::Required;
 use crate::budget::Budget;
-use crate::classify::{self, Category};
 use crate::files::{Spot, open_without_waiting, read_text, wildcard};
-use crate::policy::{Profile, Secrets, Snapshot};
-use crate::shell::Dialect;
+use crate::policy::{Action, Call, Policy, Profile, Rulebook, Secrets, Snapshot};
 use crate::shell::Word;
+use crate::workspace;
 
 const MAX_BYTES: u64 = 1 << 20;
 /// As much as git reads to tell text from binary.
 const SNIFFED_BYTES: u64 = 8000;
-const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
-                     CHANGES LICENSE-* CODEOWNERS .gitignore .mailmap";
-const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
 
 /// A command that would validate a change.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Validation {
     /// Its text.
     pub command: String,
@@ -35,13 +34,34 @@ pub struct Validation {
     pub folder: PathBuf,
     /// Its program, if that is not installed.
     pub missing: Option<String>,
+    /// Set if the policy blocks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub is_blocked: Option<bool>,
 }
 
 impl Validation {
-    fn new(command: String, folder: &Path) -> Self {
+    /// One that a policy names, which need not start with a program.
+    pub(super) fn named(command: &str, folder: &Path) -> Self {
+        Self { command: command.to_owned(), folder: folder.to_owned(), missing: None, is_blocked: None }
+    }
+
+    fn new(command: &str, folder: &Path) -> Self {
         let program = command.split(' ').next().unwrap_or_default();
-        let missing = (!is_installed(program, folder)).then(|| program.to_owned());
-        Self { command, folder: folder.to_owned(), missing }
+        Self { missing: (!is_installed(program, folder)).then(|| program.to_owned()), ..Self::named(command, folder) }
+    }
+
+    pub(super) fn in_its_folder(&self) -> String {
+        format!("cd {} && {}", Word::literal(self.folder.to_string_lossy()).quoted(), self.command)
+    }
+
+    /// Whether one of a profile's commands runs tests.
+    pub(super) fn is_test(&self) -> bool {
+        self.command.split([' ', '/']).any(|word| among("test pytest phpunit", word))
+    }
+
+    pub(super) fn can_run(&self) -> bool {
+        self.missing.is_none() && self.is_blocked.is_none()
     }
 }
 
@@ -51,34 +71,15 @@ fn is_installed(program: &str, folder: &Path) -> bool {
     if program.contains('/') { has(folder.to_owned()) } else { std::env::split_paths(&path).any(has) }
 }
 
-fn is_named<'a>(file: &Path, mut patterns: impl Iterator<Item = &'a str>) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    patterns.any(|pattern| wildcard::matches(pattern, &name))
-}
-
-/// Whether no build reads `file`.
-pub fn is_prose(file: &Path) -> bool {
-    let is_test_data = file.iter().rev().take(3).any(|name| ["fixtures", "testdata"].iter().any(|data| name == *data));
-    is_named(file, PROSE.split(' ')) && !is_named(file, NOT_PROSE.split(' ')) && !is_test_data
-}
-
-/// Whether only a CI service reads `file`, so that the project's checks are not worth asking for.
-fn is_ci_setting(file: &Path) -> bool {
-    let is_inside = file.iter().rev().take(3).any(|name| name == ".github" || name == ".circleci");
-    file.ends_with(".gitlab-ci.yml") || (is_inside && is_named(file, ["*.yml", "*.yaml"].into_iter()))
-}
-
-fn language_of(file: &Path) -> Option<&'static str> {
-    let claims = |profile: &&Profile| is_named(file, profile.sources.iter().map(String::as_str));
-    Profile::all().iter().find(claims).map(|profile| profile.profile.as_str())
+fn has_manifest(folder: &Path) -> bool {
+    Profile::all().iter().any(|it| !it.sources.is_empty() && it.is_marked(folder))
 }
 
 /// The nearest folder at or above `path` that has a manifest, or else `root`.
 pub fn nearest_project(path: &Path, root: &Path) -> PathBuf {
-    let has_manifest = |folder: &&Path| Profile::all().iter().any(|it| !it.sources.is_empty() && it.is_marked(folder));
     let is_inside = path.starts_with(root);
     let mut folders = path.ancestors().take_while(|folder| !is_inside || folder.starts_with(root));
-    folders.find(has_manifest).unwrap_or(if is_inside { root } else { path }).to_owned()
+    folders.find(|folder| has_manifest(folder)).unwrap_or(if is_inside { root } else { path }).to_owned()
 }
 
 /// The folder of the workspace member that `cargo -p name` selects.
@@ -90,64 +91,16 @@ pub fn crate_named(name: &str, folder: &Path, root: &Path) -> Option<PathBuf> {
     manifests.into_iter().find(|manifest| holds(manifest, &line))?.parent().map(Path::to_owned)
 }
 
-fn holds(file: &Path, start: &str) -> bool {
+pub fn holds(file: &Path, start: &str) -> bool {
     read_text(file, MAX_BYTES).ok().flatten().is_some_and(|text| text.lines().any(|line| line.starts_with(start)))
 }
 
 /// The folder that paths in the setting `key` start from: that of its policy file, if the repository holds it.
-pub fn folder_of_setting(snapshot: &Snapshot, key: &str) -> PathBuf {
+pub fn folder_of_setting(book: &Rulebook, snapshot: &Snapshot, key: &str) -> PathBuf {
     let root = &snapshot.rulebook.site().places.project;
-    let source = snapshot.rulebook.settings.0.get(key).map_or("", |setting| &setting.source);
+    let source = book.settings.0.get(key).map_or("", |setting| &setting.source);
     let layer = snapshot.layers.iter().find(|it| it.needs_consent() && source.starts_with(&*it.file.to_string_lossy()));
     layer.and_then(|it| it.file.ancestors().nth(2)).filter(|it| it.starts_with(root)).unwrap_or(root).to_owned()
-}
-
-/// The commands that the policy names. Every one of them must pass.
-#[derive(Default)]
-pub struct Required {
-    pub folder: PathBuf,
-    pub commands: Vec<(Validation, Vec<Check>)>,
-    /// Whether the policy has the key at all. An empty list means that there is nothing to run.
-    is_set: bool,
-}
-
-impl Required {
-    pub fn of(snapshot: &Snapshot) -> Self {
-        const KEY: &str = "validationCommands";
-        let (book, folder) = (&snapshot.rulebook, folder_of_setting(snapshot, KEY));
-        let root = &book.site().places.project;
-        let plan = |command: &str| {
-            let text = format!("cd {} && {command}", Word::literal(folder.to_string_lossy()).quoted());
-            let findings = classify::analyse(&text, Dialect::Bash, book.site(), &Budget::full()).findings;
-            let only_reads = |it: &Family| it.members.iter().all(|it| it.categories.iter().eq([Category::SafeRead]));
-            let typed: Vec<Family> = families(&findings).skip(1).collect();
-            // `cd web &&` and `| tail` are no part of a check, but a check may be a lone `grep`.
-            let acts = typed.iter().any(|family| !only_reads(family));
-            let checks = typed.iter().filter(|family| !acts || !only_reads(family)).map(|family| {
-                family.check(root).map_or_else(|| Check::custom(&family.members[0], root), |(check, _)| check)
-            });
-            (Validation { command: command.to_owned(), folder: folder.clone(), missing: None }, checks.collect())
-        };
-        let commands = book.settings.texts(KEY).into_iter().map(plan).collect();
-        Self { commands, is_set: !book.settings.get(KEY).is_null(), folder }
-    }
-
-    pub fn applies_to(&self, file: &Path) -> bool {
-        self.is_set && file.starts_with(&self.folder)
-    }
-
-    /// Like [`Family::check`]. What the policy names is a check too, and covers all that the policy does.
-    pub fn recognise(&self, family: &Family, root: &Path) -> Option<(Check, bool)> {
-        let known = family.check(root);
-        if self.commands.is_empty() {
-            return known;
-        }
-        let (check, is_own) = known.clone().unwrap_or_else(|| (Check::custom(&family.members[0], root), true));
-        if !self.commands.iter().flat_map(|(_, checks)| checks).any(|required| check.includes(required)) {
-            return known;
-        }
-        Some((Check { covers: vec![self.folder.clone()], profiles: Vec::new(), ..check }, is_own))
-    }
 }
 
 /// The validation commands that the profiles find in one folder, each with its profile's name.
@@ -155,15 +108,25 @@ type Offers = Rc<Vec<(&'static str, Validation)>>;
 
 /// Finds projects and their commands, reading each folder once.
 pub struct Projects<'a> {
-    snapshot: &'a Snapshot,
+    policy: &'a Policy,
+    pub snapshot: &'a Snapshot,
+    /// The workspace at the last look.
+    pub files: workspace::Snapshot,
     pub required: Required,
     offers: RefCell<HashMap<PathBuf, Offers>>,
+    /// Whether a folder has tests for a profile's test command.
+    tested: RefCell<HashMap<(PathBuf, &'static str), bool>>,
     secrets: OnceCell<Secrets<'a>>,
 }
 
 impl<'a> Projects<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, required: Required::of(snapshot), offers: RefCell::default(), secrets: OnceCell::new() }
+    pub fn new(policy: &'a Policy, snapshot: &'a Snapshot, files: workspace::Snapshot) -> Self {
+        let (offers, tested, secrets) = Default::default();
+        Self { policy, snapshot, files, required: Required::of(snapshot), offers, tested, secrets }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.snapshot.rulebook.site().places.project
     }
 
     /// Whether the model may be asked to read `file` back. A secret must not enter its context, and a binary cannot.
@@ -176,40 +139,78 @@ impl<'a> Projects<'a> {
 
     /// The commands for a change to `path`, or for all of it if it is a folder.
     pub fn validations(&self, path: &Path) -> Vec<Validation> {
-        if self.required.applies_to(path) {
-            return self.required.commands.iter().map(|(validation, _)| validation.clone()).collect();
+        if self.required.own.applies_to(path) {
+            return self.required.own.lacking(path, |_| false);
         }
-        if is_ci_setting(path) {
-            return Vec::new();
-        }
-        self.nearest(path).into_iter().map(|(_, validation)| validation).collect()
+        self.nearest(path, |_, _| true)
+    }
+
+    /// The command that runs the tests of `file`, if it has any. A package without tests has those of the one around it.
+    pub fn tests_of(&self, file: &Path) -> Vec<Validation> {
+        self.nearest(file, |profile, it| {
+            let key = (it.folder.clone(), profile);
+            it.is_test() && *self.tested.borrow_mut().entry(key).or_insert_with(|| self.has_tests(&it.folder, profile))
+        })
     }
 
     /// Whether `check` says anything about `file`.
     pub fn covers(&self, check: &Check, file: &Path) -> bool {
-        let understands = |name: &str| check.profiles.iter().any(|profile| profile == name);
-        check.covers.iter().any(|covered| file.starts_with(covered))
-            && (check.profiles.is_empty()
-                || language_of(file).is_none_or(understands)
-                || self.nearest(file).iter().any(|(profile, _)| understands(profile)))
+        let understands = |language: &str| match &check.profiles[..] {
+            [] => check.is_added || self.required.own.applies_to(file) || self.may_any_task_run(language, file),
+            known => known.iter().any(|profile| profile == language),
+        };
+        check.covers.iter().any(|covered| file.starts_with(covered)) && language_of(file).is_none_or(understands)
     }
 
-    /// The nearest project of the file's language, or else the nearest one whose tasks may run anything.
-    fn nearest(&self, path: &Path) -> Vec<(&'static str, Validation)> {
-        let root = &self.snapshot.rulebook.site().places.project;
+    /// A Makefile's task may run anything. But beside a program's manifest, it is that program that it checks.
+    fn may_any_task_run(&self, language: &str, file: &Path) -> bool {
+        !is_auxiliary(language) || (language == "shell" && !has_manifest(&nearest_project(file, self.root())))
+    }
+
+    /// The `wanted` commands of the nearest project of the file's language, or else those of the nearest Makefile.
+    fn nearest(&self, path: &Path, wanted: impl Fn(&'static str, &Validation) -> bool) -> Vec<Validation> {
         let language = language_of(path);
         let search = |fits: &dyn Fn(&str) -> bool| {
-            let folders = path.ancestors().skip(usize::from(!path.is_dir())).take_while(|it| it.starts_with(root));
-            let fitting = |folder| self.offers(folder).iter().filter(|(it, _)| fits(it)).cloned().collect::<Vec<_>>();
-            folders.map(fitting).find(|found| !found.is_empty())
+            let folders = path.ancestors().skip(usize::from(!path.is_dir()));
+            let fitting = |folder| {
+                let offers = self.offers(folder);
+                let fitting = offers.iter().filter(|(profile, it)| fits(profile) && wanted(profile, it));
+                fitting.map(|(_, it)| it.clone()).collect::<Vec<_>>()
+            };
+            folders.take_while(|it| it.starts_with(self.root())).map(fitting).find(|found| !found.is_empty())
         };
+        if is_ci_setting(path) || language.is_some_and(|it| !self.may_any_task_run(it, path)) {
+            return Vec::new();
+        }
         let spans_languages = |name: &str| Profile::named(name).is_some_and(|profile| profile.sources.is_empty());
         search(&|name| name != "generic" && (language.is_none_or(|own| own == name) || spans_languages(name)))
-            .or_else(|| search(&|name| ["generic", "node"].contains(&name)))
+            .or_else(|| search(&|name| name == "generic"))
             .unwrap_or_default()
     }
 
-    fn offers(&self, folder: &Path) -> Offers {
+    /// `command`, or if the policy blocks its package manager, the same under one that it allows.
+    fn allowed(&self, command: &str, profile: &Profile, folder: &Path) -> Validation {
+        let objections = |it: &Validation| {
+            let ruling = self.policy.judge(&Call::bash(it.in_its_folder()));
+            ruling.with_action(Action::Block).map(|it| it.what.clone()).collect::<Vec<_>>()
+        };
+        let own = Validation::new(command, folder);
+        let said = objections(&own);
+        if said.is_empty() {
+            return own;
+        }
+        let (program, rest) = command.split_once(' ').unwrap_or((command, ""));
+        let managers = profile.package_managers.values();
+        let has_peers = profile.profile == "node" && managers.clone().any(|it| it == program);
+        let others = managers.filter(|_| has_peers).map(|manager| {
+            let is_named = said.iter().any(|text| text.split(|it: char| !it.is_alphabetic()).any(|it| it == manager));
+            (is_named, Validation::new(&script_under(manager, rest.trim_start_matches("run ")), folder))
+        });
+        let usable = others.filter(|(is_named, it)| (*is_named || it.can_run()) && objections(it).is_empty());
+        usable.max_by_key(|(is_named, _)| *is_named).map_or(Validation { is_blocked: Some(true), ..own }, |(_, it)| it)
+    }
+
+    pub fn offers(&self, folder: &Path) -> Offers {
         let find = || {
             let book = &self.snapshot.rulebook;
             let is_listed = |it: &Profile| book.settings.texts("project.types").contains(&&*it.profile);
@@ -225,7 +226,9 @@ impl<'a> Projects<'a> {
             for profile in &profiles {
                 let commands = profile.validation_commands.iter().filter(|command| !is_replaced(command));
                 let commands = commands.filter_map(|it| adapt(it, profile, folder, &book.site().places.project));
-                offers.extend(commands.map(|command| (profile.profile.as_str(), Validation::new(command, folder))));
+                offers.extend(
+                    commands.map(|command| (profile.profile.as_str(), self.allowed(&command, profile, folder))),
+                );
             }
             Rc::new(offers)
         };
@@ -261,18 +264,14 @@ fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option
             manifest["scripts"][script].as_str().filter(|text| !text.contains("no test specified"))?;
             let declared = manifest["packageManager"].as_str().and_then(|name| name.split('@').next());
             let declared = declared.filter(|name| profile.package_managers.values().any(|known| known == name));
-            Some(match manager.or(declared).unwrap_or("npm") {
-                // `bun test` is Bun's own runner, and not the script.
-                "bun" => format!("bun run {script}"),
-                manager => format!("{manager} {rest}"),
-            })
+            Some(script_under(manager.or(declared).unwrap_or("npm"), script))
         }
         "composer" if script != rest => {
             manifest(&folder.join("composer.json"))?["scripts"].get(script).map(|_| command.to_owned())
         }
         "python" => Some(
             match (
-                manager,
+                manager.filter(|it| is_installed(it, folder)),
                 [".venv/bin/python", "venv/bin/python", "python"].iter().find(|it| is_installed(it, folder)),
             ) {
                 (Some(manager), _) => format!("{manager} run {}", rest.trim_start_matches("-m ")),
@@ -281,6 +280,11 @@ fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option
         ),
         _ => Some(command.to_owned()),
     }
+}
+
+fn script_under(manager: &str, script: &str) -> String {
+    // `bun test` is Bun's own runner, and not the script.
+    if script == "test" && manager != "bun" { format!("{manager} test") } else { format!("{manager} run {script}") }
 }
 
 fn mypy_names_files(folder: &Path) -> bool {

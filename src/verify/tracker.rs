@@ -5,12 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::account::{Account, add_missing};
+use super::account::{Account, Rigour, add_missing};
 use super::artifacts;
 use super::changes::Changes;
+use super::check::Suite;
+use super::counts::{Counts, Printed};
+use super::language::is_prose;
 use super::ledger::{Change, Event, History, Ledger, Outcome, Run};
 use super::plan::{Plan, Planned, Step, may_change, plan_for, read_marks};
-use super::project::{Projects, Validation, is_prose};
+use super::project::{Projects, Validation};
+use super::revisions::Revisions;
+use super::stored::Stored;
 use crate::policy::{Call, Policy};
 use crate::workspace::{Reach, Workspace};
 
@@ -28,6 +33,8 @@ pub struct Ending {
     pub exit_code: Option<i32>,
     /// What it printed.
     pub output: String,
+    /// Whether that is only a part of it.
+    pub is_cut: bool,
 }
 
 struct Running {
@@ -64,15 +71,18 @@ pub struct Tracker {
     has_baseline: bool,
     /// Whether any call of this turn could change something.
     has_begun: bool,
-    unsaved: Vec<Event>,
+    /// Whether the run is to be trusted unseen.
+    is_strict: bool,
+    revisions: Revisions,
+    stored: Stored,
 }
 
 impl Tracker {
     /// Starts with an empty ledger. Each call must enter `workspace` before it begins, and leave before it finishes.
-    pub fn new(policy: Arc<Policy>, workspace: Arc<Workspace>) -> Self {
-        let (ledger, running, ended, unsaved) = Default::default();
-        let changes = Changes::new(workspace);
-        Self { policy, changes, ledger, running, ended, has_baseline: false, has_begun: false, unsaved }
+    pub fn new(policy: Arc<Policy>, workspace: Arc<Workspace>, is_strict: bool) -> Self {
+        let (ledger, running, ended, stored, has_baseline, has_begun) = Default::default();
+        let (revisions, changes) = (Revisions::new(workspace.hash_kind()), Changes::new(workspace));
+        Self { policy, changes, ledger, running, ended, has_baseline, has_begun, is_strict, revisions, stored }
     }
 
     /// Replaces the ledger with one of `events`.
@@ -80,11 +90,12 @@ impl Tracker {
         self.ledger = Ledger::default();
         (self.has_baseline, self.has_begun) = (false, false);
         events.into_iter().for_each(|event| self.ledger.add(event));
+        self.stored = Stored::of(&self.ledger);
     }
 
     /// The events since this was last called, for the session to store.
     pub fn take_events(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.unsaved)
+        self.stored.take()
     }
 
     /// Notes that `call` is about to run. Gives the command to run in its place, which writes to the file `marks`.
@@ -111,6 +122,12 @@ impl Tracker {
                 self.changes.count(file);
             }
         }
+        // By the second time, other calls of the batch may be writing.
+        if !is_again && reach.is_anywhere {
+            self.revisions.keep_all(self.changes.latest());
+        } else if !is_again {
+            plan.writes.iter().for_each(|file| self.revisions.keep(file));
+        }
         let command = plan.instrument(&marks);
         let (marks, start) = (command.is_some().then_some(marks), SystemTime::now());
         self.running.insert(id, Running { plan, needs_walk: reach.is_anywhere, marks, start, is_overlapped: false });
@@ -133,6 +150,11 @@ impl Tracker {
                 "The gate refused it.",
             )));
         }
+    }
+
+    /// The files that `call` is seen to write.
+    pub fn writes_of(&self, call: &Call) -> Vec<PathBuf> {
+        plan_for(call, &self.policy.current()).writes
     }
 
     /// Notes how the call `id` ended, and what it changed.
@@ -163,6 +185,10 @@ impl Tracker {
         if calls().all(|call| call.plan.only_switches) && self.ledger.open.is_empty() && self.running.is_empty() {
             changes.clear();
         }
+        let root = self.changes.root();
+        changes.retain(|it| {
+            self.ledger.open.contains_key(&it.path) || !calls().any(|call| call.plan.checks_out(it, root))
+        });
         let has_checked = calls().any(|call| call.plan.checks().next().is_some());
         let mut shares = vec![Vec::new(); self.ended.len()];
         let mut by_any = Vec::new();
@@ -213,11 +239,18 @@ impl Tracker {
         ending: &Ending,
     ) -> Option<Run> {
         let check = planned.check.clone();
+        let shares_totals = |other: &Planned| {
+            let (own, theirs) = (&check.profiles, &other.check.profiles);
+            let is_alike = own.is_empty() || theirs.is_empty() || own.iter().any(|it| theirs.contains(it));
+            other.span != planned.span && other.check.may_run_tests() && is_alike
+        };
+        let (is_partial, is_shared) = (ending.is_cut || planned.is_diverted, call.plan.checks().any(shares_totals));
+        let printed = Printed { text: &ending.output, is_partial, is_shared };
         let is_armed = marks.contains_key("armed");
         let implied =
             ending.exit_code.filter(|code| if *code == 0 { planned.is_decisive } else { planned.is_last && !is_armed });
         let run = match marks.get(&planned.span.start.to_string()).copied().or(implied) {
-            Some(status) if planned.is_own_status => Run::ended(check, status, &ending.output),
+            Some(status) if planned.is_own_status => self.measure(Run::ended(check, status, printed)),
             None if ending.exit_code.is_none() => Run::without_result(check, Outcome::Unknown, UNFINISHED),
             // The shell never came to it.
             None if is_armed => return None,
@@ -241,6 +274,28 @@ impl Tracker {
         })
     }
 
+    /// Adds whether `run` took in all the tests of its projects.
+    fn measure(&self, mut run: Run) -> Run {
+        if !run.is_of_tests() {
+            return run;
+        }
+        self.with_projects(|projects| {
+            run.is_narrowed = Some(!projects.is_whole(&run.check));
+            let is_bare = |it: &Suite| run.check.covers.iter().all(|folder| !projects.has_tests(folder, &it.language));
+            let found_none = run.exit_code == Some(0) && run.counts == Some(Counts::default());
+            // Where there are no tests to find, `cargo test` and `go test` have still compiled the code.
+            if found_none && run.check.suites.first().is_some_and(is_bare) {
+                (run.outcome, run.hint, run.check.kind) = (Outcome::Passed, None, "build".to_owned());
+                run.check.suites.clear();
+            }
+        });
+        run
+    }
+
+    fn with_projects<T>(&self, read: impl FnOnce(&Projects) -> T) -> T {
+        read(&Projects::new(&self.policy, &self.policy.current(), self.changes.latest()))
+    }
+
     /// Records what changed while no call ran, as by a job in the background.
     pub fn catch_up(&mut self) {
         if self.has_begun {
@@ -254,27 +309,28 @@ impl Tracker {
     pub fn follow_restore(&mut self, files: Vec<PathBuf>) {
         let change = |path: PathBuf| {
             let (before, after) = (self.ledger.histories.get(&path)?.present.clone(), self.changes.digest_now(&path));
-            (before != after).then_some(Change { path, before, after })
+            (before != after).then(|| Change::new(path, before, after))
         };
         let files: Vec<_> = files.into_iter().filter_map(change).collect();
         let closed =
             files.iter().map(|it| it.path.clone()).filter(|path| !self.ledger.open.contains_key(path)).collect();
         if !files.is_empty() {
-            self.record(Event::Changed { files });
+            self.record_changes(files);
             self.record(Event::Settled { files: closed });
         }
     }
 
-    /// Gives `read` how the work stands.
-    pub fn account<T>(&self, read: impl FnOnce(&Account) -> T) -> T {
-        read(&Account::of(&self.ledger, &Projects::new(&self.policy.current())))
+    /// Gives `read` how the work stands. If a person `is_asking`, every failure that still stands is in it.
+    pub fn account<T>(&self, is_asking: bool, read: impl FnOnce(&Account) -> T) -> T {
+        let rigour = Rigour { is_strict: self.is_strict, is_asked: is_asking };
+        self.with_projects(|projects| read(&Account::of(&self.ledger, projects, rigour)))
     }
 
     /// Ends a turn. What is verified by now is closed.
     pub fn settle(&mut self) {
         let changes = self.ledger.histories.values().map(History::last_change);
         let has_news = changes.chain(self.ledger.runs.last().map(|run| run.0)).any(|it| it > self.ledger.turn_start);
-        let files = self.account(|account| account.verified());
+        let files = self.account(false, |account| account.verified());
         if has_news || !files.is_empty() {
             self.record(Event::Settled { files });
         }
@@ -285,11 +341,23 @@ impl Tracker {
 
     /// The commands that validate the open changes, or if they have none, the working directory.
     pub fn validations(&self) -> Vec<Validation> {
-        let snapshot = self.policy.current();
-        let projects = Projects::new(&snapshot);
-        let mut all = Vec::new();
-        self.ledger.open.keys().for_each(|file| add_missing(&mut all, projects.validations(file)));
-        if all.is_empty() { projects.validations(&snapshot.rulebook.site().places.cwd) } else { all }
+        self.with_projects(|projects| {
+            let (mut all, mut added) = (Vec::new(), Vec::new());
+            for file in self.ledger.open.keys() {
+                add_missing(&mut all, projects.validations(file));
+                if !projects.required.own.applies_to(file) {
+                    add_missing(&mut all, projects.tests_of(file));
+                }
+                add_missing(&mut added, projects.required.added.lacking(file, |_| false));
+            }
+            if all.is_empty() {
+                let cwd = &projects.snapshot.rulebook.site().places.cwd;
+                all = projects.validations(cwd);
+                add_missing(&mut added, projects.required.added.lacking(cwd, |_| false));
+            }
+            add_missing(&mut all, added);
+            all
+        })
     }
 
     fn record_changes(&mut self, files: Vec<Change>) {
@@ -297,17 +365,21 @@ impl Tracker {
             return;
         }
         let snapshot = self.policy.current();
-        let projects = Projects::new(&snapshot);
+        let projects = Projects::new(&self.policy, &snapshot, self.changes.latest());
         for call in self.running.values_mut().chain(self.ended.iter_mut().map(|(call, _)| call)) {
             let is_checked = |file: &Path| call.plan.checks().any(|planned| projects.covers(&planned.check, file));
             let matters = |file: &PathBuf| call.plan.shows.contains(file) || (!is_prose(file) && is_checked(file));
             call.is_overlapped |= files.iter().any(|change| matters(&change.path));
         }
+        let revisions = self.revisions.of(&files);
         self.record(Event::Changed { files });
+        if !revisions.is_empty() {
+            self.record(Event::Revised { files: revisions });
+        }
     }
 
     fn record(&mut self, event: Event) {
-        self.unsaved.push(event.clone());
-        self.ledger.add(event);
+        self.ledger.add(event.clone());
+        self.stored.add(event, &self.ledger, self.changes.root());
     }
 }

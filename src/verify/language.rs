@@ -1,0 +1,75 @@
+//! What a file's name says of it: its language, and whether it is prose or holds tests.
+
+use std::path::Path;
+
+use crate::files::wildcard;
+use crate::policy::Profile;
+
+const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
+                     CHANGES LICENSE-* CODEOWNERS .gitignore .ignore .mailmap";
+const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
+/// Languages that make no project of their own. `generic` stands for all that have no profile.
+const OTHER_LANGUAGES: &[(&str, &str)] = &[
+    ("docker", "Dockerfile Dockerfile.* *.Dockerfile Containerfile docker-compose*.y*ml compose.y*ml"),
+    ("postgres", "*.sql"),
+    ("shell", "*.sh *.bash *.zsh *.bats *.ps1"),
+    (
+        "generic",
+        "*.c *.h *.cc *.cpp *.hpp *.java *.kt *.scala *.cs *.fs *.swift *.rb *.ex *.exs *.hs *.dart *.zig *.lua *.pl *.tf",
+    ),
+];
+
+fn is_named<'a>(file: &Path, mut patterns: impl Iterator<Item = &'a str>) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    patterns.any(|pattern| wildcard::matches(pattern, &name))
+}
+
+fn is_in(file: &Path, folders: &[&str]) -> bool {
+    file.iter().rev().take(3).any(|name| folders.iter().any(|folder| name == *folder))
+}
+
+fn is_test_data(file: &Path) -> bool {
+    is_in(file, &["fixtures", "__fixtures__", "testdata"])
+}
+
+/// Whether no build reads `file`.
+pub fn is_prose(file: &Path) -> bool {
+    is_named(file, PROSE.split(' ')) && !is_named(file, NOT_PROSE.split(' ')) && !is_test_data(file)
+}
+
+/// Whether only a CI service reads `file`, so that the project's checks are not worth asking for.
+pub fn is_ci_setting(file: &Path) -> bool {
+    let is_inside = is_in(file, &[".github", ".circleci"]);
+    file.ends_with(".gitlab-ci.yml") || (is_inside && is_named(file, ["*.yml", "*.yaml"].into_iter()))
+}
+
+/// The profile whose checks understand `file`. With none it is data, which any check may read.
+pub fn language_of(file: &Path) -> Option<&'static str> {
+    if is_test_data(file) {
+        return None;
+    }
+    let claims = |profile: &&Profile| is_named(file, profile.sources.iter().map(String::as_str));
+    let other = || OTHER_LANGUAGES.iter().find(|(_, names)| is_named(file, names.split(' '))).map(|(name, _)| *name);
+    Profile::all().iter().find(claims).map(|profile| profile.profile.as_str()).or_else(other)
+}
+
+/// Whether `language` only surrounds a program, so that the program's tests do not run it.
+pub fn is_auxiliary(language: &str) -> bool {
+    ["docker", "postgres", "shell"].contains(&language)
+}
+
+/// The language of `file`, if a runner would look for tests in it. It is asked of every file of a project.
+pub fn test_language(file: &Path) -> Option<&'static str> {
+    let (stem, extension) = file.file_name()?.to_str()?.rsplit_once('.')?;
+    let (language, is_test) = match extension {
+        "rs" => ("rust", true),
+        "go" => ("go", stem.ends_with("_test")),
+        "py" => ("python", stem.starts_with("test_") || stem.ends_with("_test") || stem == "tests"),
+        "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => {
+            let is_marked = stem.split(['.', '-', '_']).any(|part| part == "test" || part == "spec");
+            ("node", is_marked || is_in(file, &["test", "tests", "__tests__"]))
+        }
+        _ => return None,
+    };
+    (is_test && !is_test_data(file)).then_some(language)
+}
