@@ -12,6 +12,7 @@ import {
 	RIGHT,
 	read,
 	reportsOf,
+	roundsOf,
 	SHOP,
 	tracked,
 	verifiedPi,
@@ -77,37 +78,39 @@ test("another branch's files are no change, but they outdate the checks of open 
 	}
 });
 
+const hasFailure = async ({ tracker }) => (await tracker.account()).checks.some(({ outcome }) => outcome === "failed");
+
 const PYTHON = { "pyproject.toml": "", "uv.lock": "", "tests/a.py": "", "tests/b.py": "", "slow/c.py": "" };
 
 test("a failure is mended by a later pass of the same file, and not of less", async () => {
 	const project = withPrograms(PYTHON, { pytest: "grep -q good shop.py" });
-	for (const [failed, passed, standing] of [
-		["tests/a.py::test_sum", "tests/a.py", "checked"],
-		["tests/a.py -k sum", "tests", "checked"],
-		["tests/a.py tests/b.py", "tests/a.py", "unchecked"],
-		["tests/a.py slow", "tests", "unchecked"],
-		["tests/a.py", "tests/a.py::test_sum", "unchecked"],
-		["tests/a.py", "tests -k sum", "unchecked"],
+	for (const [failed, passed, stands] of [
+		["tests/a.py::test_sum", "tests/a.py", false],
+		["tests/a.py -k sum", "tests", false],
+		["tests/a.py tests/b.py", "tests/a.py", true],
+		["tests/a.py slow", "tests", true],
+		["tests/a.py", "tests/a.py::test_sum", true],
+		["tests/a.py", "tests -k sum", true],
 	]) {
 		const ledger = await tracked(project);
 		await ledger.write("shop.py", "bad");
 		await ledger.run(`pytest ${failed}`);
 		await ledger.write("shop.py", `good ${failed} ${passed}`);
 		await ledger.run(`pytest ${passed}`);
-		assert.deepEqual(await ledger.standings(), { "shop.py": standing }, `${failed}, then ${passed}`);
+		assert.equal(await hasFailure(ledger), stands, `${failed}, then ${passed}`);
 	}
 });
 
 test("a scratch test's failure goes with it, unlike that of a test that was there before", async () => {
-	for (const [file, standing] of [
-		["probe.test.js", "checked"],
-		["old.test.js", "unchecked"],
+	for (const [file, stands] of [
+		["probe.test.js", false],
+		["old.test.js", true],
 	]) {
 		const ledger = await tracked(withPrograms({ ...SHOP, "old.test.js": "" }, { vitest: '! grep -q bad "$2"' }));
 		await ledger.write("sum.js", RIGHT);
 		await ledger.write(file, "bad");
 		for (const command of [`vitest run ${file}`, `rm ${file}`, "vitest run sum.test.js"]) await ledger.run(command);
-		assert.equal((await ledger.standings())["sum.js"], standing, file);
+		assert.equal(await hasFailure(ledger), stands, file);
 	}
 });
 
@@ -116,7 +119,7 @@ test("a mistyped test file is no failure", async () => {
 	const ledger = await tracked(withPrograms(SHOP, { vitest }));
 	await ledger.write("sum.js", RIGHT);
 	for (const command of ["vitest run sun.test.js", "vitest run sum.test.js"]) await ledger.run(command);
-	assert.deepEqual(await ledger.standings(), { "sum.js": "checked" });
+	assert.equal(await hasFailure(ledger), false);
 });
 
 test("passing tests mend a compiler error in the code that they compile", async () => {
@@ -160,12 +163,13 @@ test("a failure from before the work is not asked for again, and is reported in 
 	const project = committed({ ...SHOP, "package.json": { type: "module", scripts } });
 	const script = [bash("npm run lint"), DONE, ...edit(RIGHT), DONE, bash("npm test"), DONE];
 	script.push(write("new.js", ""), bash("npm test"), DONE);
-	const { events, rounds } = await verifiedPi(project, script, { prompt: ["lint", "swap", "go on"] });
+	const { events, requests } = await runPi(project, { script, prompt: ["lint", "swap", "go on"] });
+	const rounds = roundsOf(requests);
 	assert.equal(rounds.length, 1);
 	assert.doesNotMatch(rounds[0], /failed/);
 	assert.deepEqual(
 		reportsOf(events).map(({ checks }) => checks.map(({ command }) => command)),
-		[["npm run lint", "npm test"], ["npm test"]],
+		[["npm run lint"], ["npm run lint", "npm test"], ["npm test"]],
 	);
 });
 
@@ -205,7 +209,7 @@ test("the printed report names an outdated pass and a missing program, and no de
 	const script = [bash("echo > sum.js"), write("sum.js", RIGHT), ...edit(RIGHT), bash("npm test")];
 	script.push(write("sum.js", `${RIGHT}\n`), bash("npm run lint"), bash("npm run build"));
 	const { stderr } = await runPi(project, { script, print: true });
-	const report = stderr.slice(stderr.indexOf("belay: verified"));
+	const report = stderr.slice(stderr.indexOf("belay: unverified"));
 	assert.match(report, /Cannot run +`npm run build`: .*no-such-bundler.* not found/);
 	assert.match(report, /Outdated +`npm test`: passed, but before the last change/);
 	assert.doesNotMatch(report, /Blocked|Not run.*npm test/);

@@ -186,7 +186,9 @@ test("composer validate says nothing of PHP sources", async () => {
 	await ledger.write("composer.json", "{}\n");
 	await ledger.pretend("composer validate");
 	assert.deepEqual(
-(await ledger.tracker.account()).files.map(({ evidence }) => evidence), [null, "otherChecks"]);
+		(await ledger.tracker.account()).files.map(({ evidence }) => evidence),
+		[null, "otherChecks"],
+	);
 });
 
 const MONOREPO = {
