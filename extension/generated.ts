@@ -402,9 +402,13 @@ wasCutShort: boolean, };
 /**
  * Why a restore leaves a path as it is.
  */
-export type Why = "changed" | "editedBetween" | "contested" | "cutShort" | "notKept" | "notEmpty" | "noFolder" | "unreadable" | "failed";
+export type Why = "changed" | "editedBetween" | "contested" | "cutShort" | "movedIn" | "tooLarge" | "notKept" | "notEmpty" | "noFolder" | "unreadable" | "failed";
 
-export type RestoredFile = { path: string, change: FileChange, };
+export type RestoredFile = { path: string, change: FileChange,
+/**
+ * Whether it overwrites what may not be the agent's.
+ */
+isForced: boolean, };
 
 export type LeftFile = { path: string, why: Why, };
 

@@ -8,7 +8,7 @@ export declare class Checkpoints {
   /** Touches nothing yet. */
   constructor(files: Workspace)
   /** Saves what a call may change. Even if it rejects, `finish` must follow. */
-  begin(asked: Asked | undefined | null, call: string, anchor: string, isNested: boolean, reach: Reach): Promise<void>
+  begin(asked: Asked | undefined | null, call: string, anchor: string, isBesideOthers: boolean, reach: Reach): Promise<void>
   /** Starts the open batch afresh, since none of its calls has run and the user has had time to edit. */
   rebase(): Promise<void>
   /** Notes that a call has ended. Gives the number of its prompt. */
@@ -67,6 +67,8 @@ export declare class Policy {
   hostWork(input: string, announcesLaunches: boolean): Promise<HostWork>
   /** The ruling, if it can be had in well under a millisecond. A hop to a worker costs more than most rulings do. */
   ruleQuickly(call: Call): Ruling | null
+  /** Whether a quick ruling allows it and has nothing to say, as for most calls. No ruling then need cross over. */
+  allowsQuickly(call: Call): boolean
   /** The ruling, from a worker. */
   rule(call: Call): Promise<Ruling>
   /** The ruling, with every command that was found. */

@@ -60,7 +60,9 @@ test("a part of a file licenses an edit, and only all of it a write, also after 
 });
 
 test("a database or an output that the session made may go, and the user's may not", async () => {
-	const project = scratch({ "old.db": "rows", "notes.txt": "mine", ".env": "A=1\n" });
+	// A checkpoint would hold notes.txt, and so let output replace it.
+	const off = { [`~/${POLICY}`]: { features: { checkpoints: false } } };
+	const project = scratch({ ...off, "old.db": "rows", "notes.txt": "mine", ".env": "A=1\n" });
 	const script = [
 		bash(`node -e "for (const name of ['new', 'later']) fs.writeFileSync(name + '.db', 'rows')"; ls > list.txt; false`),
 		bash("sed -i.bak s/1/2/ .env"),
