@@ -53,7 +53,8 @@ test("tree navigation and a fork rebuild the ledger of their branch", async (t) 
 	const project = committed({
 		...SHOP,
 		"~/mover.js": mover,
-		"~/.pi/minimax-policy.json": { verifyPolicy: { maxRounds: 0 } },
+		// Checkpoints would ask whether to move the files too.
+		"~/.pi/minimax-policy.json": { verifyPolicy: { maxRounds: 0 }, features: { checkpoints: false } },
 	});
 	const script = [write("one.js", ""), DONE, write("two.js", ""), DONE, write("three.js", ""), DONE];
 	const pi = await rpcPi(t, project, { script, args: ["-e", project.path("~/mover.js")] });
