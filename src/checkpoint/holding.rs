@@ -29,7 +29,7 @@ impl Locked<'_> {
 /// Content that is staged and then changed again is in no commit and in no file.
 fn may_have_only_staged(work_tree: &Path, loss: &Loss, files: &Snapshot) -> bool {
     let index = Index::of(work_tree);
-    let is_as_committed = index.tree().is_some_and(|tree| Repository::at(work_tree).head_tree() == Some(tree));
+    let is_as_committed = index.staged_tree().is_some_and(|tree| Repository::at(work_tree).head_tree() == Some(tree));
     let is_in_its_file = |path: &Path, id| matches!(files.get(path), Seen::Present(node) if node.id == Some(id));
     !is_as_committed && index.files().any(|(path, id)| loss.spot.contains(&path) && !is_in_its_file(&path, id))
 }

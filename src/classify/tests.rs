@@ -15,9 +15,9 @@ fn a_finding_lists_its_lost_files_only_if_they_are_all_that_it_loses() {
     };
     ["init -b main", "commit --allow-empty -m 1", "commit --allow-empty -m 2", "tag same"].into_iter().for_each(git);
     std::fs::write(shop.join("a.db"), "rows").unwrap();
-    std::fs::write(shop.join("staged"), "work").unwrap();
-    git("add staged");
-    std::fs::write(shop.join("staged"), "more work").unwrap();
+    std::fs::write(shop.join("src/a"), "work").unwrap();
+    git("add src/a");
+    std::fs::write(shop.join("src/a"), "more work").unwrap();
     let places = Places::new(&shop, home.path(), None);
     let secrets = PathSet::new([], &places.project, &places.home).unwrap();
     let site = Site { places, secrets, regenerable: Vec::new(), deletable: Vec::new() };

@@ -89,11 +89,6 @@ impl Index {
         entries.map(|(file, entry)| (self.work_tree.join(entry.path(file).to_string()), entry.id))
     }
 
-    /// The id of the tree that it would be committed as, if git has noted that and nothing was staged since.
-    pub fn tree(&self) -> Option<gix_hash::ObjectId> {
-        self.file()?.tree().filter(|tree| tree.num_entries.is_some()).map(|tree| tree.id)
-    }
-
     pub(super) fn file(&self) -> Option<&gix_index::File> {
         self.file.as_ref().ok()?.as_ref()
     }

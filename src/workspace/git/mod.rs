@@ -54,16 +54,7 @@ impl Repository {
     pub fn head_tree(&self) -> Option<ObjectId> {
         let head = self.target("HEAD")?;
         let commit = head.strip_prefix("ref: ").map_or(Some(head.clone()), |branch| self.target(branch))?;
-        let (id, objects) = (commit.parse::<ObjectId>().ok()?, self.common.join("objects"));
-        let start = match std::fs::read(objects.join(&commit[..2]).join(&commit[2..])) {
-            Ok(loose) => {
-                let mut start = vec![0; 128];
-                gix_zlib::Inflate::default().once(&loose, &mut start).ok()?;
-                start.split_off(start.iter().position(|byte| *byte == 0)? + 1)
-            }
-            Err(_) => Packs::in_folder(&objects.join("pack"), id.kind()).read(&id)?,
-        };
-        ObjectId::from_hex(start.strip_prefix(b"tree ")?.get(..commit.len())?).ok()
+        History::of(self).tree_of(commit.parse().ok()?)
     }
 
     /// The hash of its objects.
