@@ -11,7 +11,19 @@ runner: string,
 /**
  * The arguments that select tests.
  */
-scope: Array<string>, };
+scope: Array<string>,
+/**
+ * The runner's profile.
+ */
+language: string,
+/**
+ * The project that it ran in.
+ */
+project: string,
+/**
+ * The paths and globs outside which it ran no test. With none, it looked everywhere.
+ */
+reach: Array<string>, };
 
 /**
  * A command that validates a project.
@@ -53,6 +65,10 @@ suites: Array<Suite>,
  * Whether it leaves out the tests of the projects inside its own.
  */
 isShallow: boolean,
+/**
+ * Whether it is a task whose commands could be read.
+ */
+hasRecipe: boolean,
 /**
  * Whether it is a check only on the word of a project that is not trusted.
  */
@@ -153,7 +169,11 @@ isGroup: boolean,
 /**
  * How many marks keep it from running.
  */
-skips: number, };
+skips: number,
+/**
+ * A digest of its body, by which it is known under another name.
+ */
+body: string, };
 
 /**
  * What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -294,7 +314,7 @@ isNarrowed: boolean | null, };
  */
 export type Weakening = { path: string, how: "removed" | "skipped" | "script",
 /**
- * The test, unless it is the script that changed.
+ * The test, unless the script changed, or only the counts tell of the loss.
  */
 test: string | null,
 /**

@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
+import { loadPolicy } from "../../native/index.js";
 import { filesOf, PROJECTS } from "../support/languages.mjs";
+import { POLICY } from "../support/scratch.mjs";
 import { committed, tracked } from "../support/verify.mjs";
 
 const { Python, Node, Rust } = PROJECTS;
@@ -11,6 +13,8 @@ const scripts = {
 	test: "npm run test:unit && npm run test:api",
 	"test:unit": "vitest run unit",
 	"test:api": "vitest run api",
+	"test-ci": "nyc --reporter=lcov npm test",
+	"test-some": "nyc npm test -- -t adds",
 };
 
 /** Each project's files, the one that changes, the commands that run all its tests, and those that run less. */
@@ -27,7 +31,6 @@ const RUNS = [
 			"pytest -xq --tb short -n auto -p no:cacheprovider --cov shop",
 			"uv run pytest tests/",
 			"cd tests && pytest",
-			"python -m unittest discover -s tests",
 			"tox",
 		],
 		[
@@ -38,8 +41,16 @@ const RUNS = [
 			"pytest -kzero",
 			"pytest --lf",
 			"PYTEST_ADDOPTS='-k a' pytest",
+			"export PYTEST_ADDOPTS='-k zero'; pytest",
+			"python -m unittest discover -s tests",
 			"make test-fast",
 		],
+	],
+	[
+		{ "setup.py": "", "src/shop/deep/tests/test_a.py": "class A(TestCase):\n    def test_a(self):\n        pass\n" },
+		"shop.py",
+		["python -m unittest", "python -m unittest discover -s src -t ."],
+		["python -m unittest -k a"],
 	],
 	[
 		{ ...filesOf(Python), "pytest.ini": "[pytest]\ntestpaths = tests\n", "bench/test_b.py": Python.adds },
@@ -50,8 +61,15 @@ const RUNS = [
 	[
 		{ "package.json": { scripts }, "unit/a.test.js": Node.adds, "api/b.test.js": Node.adds },
 		"a.js",
-		["npm t", "npm test -- --reporter dot", "npx vitest run", "npx vitest run unit api"],
-		["npm run test:unit", "npx vitest run unit", "npm test -- -t adds", "npx jest", "npx vitest run -c e2e.ts"],
+		["npm t", "npm run test-ci", "npm test -- --reporter dot", "npx vitest run", "npx vitest run unit api"],
+		[
+			"npm run test:unit",
+			"npm run test-some",
+			"npx vitest run unit",
+			"npm test -- -t adds",
+			"npx jest",
+			"npx vitest run -c e2e.ts",
+		],
 	],
 	[
 		{
@@ -118,7 +136,8 @@ const EDITS = [
 	["test_a.py", Python.adds, Python.adds.replaceAll(/^/gm, "# "), ["removed test_adds"]],
 	["test_a.py", Python.adds, `"""\n${Python.adds}"""\n`, ["removed test_adds"]],
 	["test_a.py", Python.adds, Python.adds.replace("test_", "_test_"), ["removed test_adds"]],
-	["test_a.py", Python.adds, "def test_nothing():\n    assert True\n", ["removed test_adds"]],
+	["test_a.py", Python.adds, "def test_nothing():\n    assert True\n", []],
+	["test_a.py", Python.adds + Python.rest, `${Python.rest}def test_nothing():\n    pass\n`, ["removed test_adds"]],
 	["test_a.py", Python.adds, Python.adds.replace("3", "4"), []],
 	["test_a.py", Python.adds, `${Python.adds}@pytest.mark.skipif(WINDOWS)\ndef test_new():\n    pass\n`, []],
 	["test_a.py", Python.skipped(Python.adds), Python.adds, []],
@@ -201,4 +220,108 @@ test("files that the stored ledger leaves out go when they are removed, and outl
 	assert.equal(await openAfterAResume(), 999);
 	await ledger.run("rm -r pack");
 	assert.equal(await openAfterAResume(), 0);
+});
+
+/** Tells the ledger that `command` ended so, without running it. */
+const ended = async (ledger, command, status, output = "") =>
+	(await ledger.begin({ tool: "bash", command })).finish(status, output);
+const strict = (files) => tracked(committed(files), ".", { isStrict: true });
+const withScripts = (scripts) => ({ ...filesOf(Node), "package.json": { scripts } });
+
+test("after a failure, a changed script whose run has no count runs fewer", async () => {
+	const ledger = await strict(withScripts({ test: "mocha" }));
+	await ended(ledger, "npm test", 1);
+	await ledger.write("package.json", { scripts: { test: "echo ok" } });
+	await ended(ledger, "npm test", 0, "ok");
+	assert.deepEqual(await ledger.standings(), { "package.json": "unchecked" });
+});
+
+test("Mocha's counts decide over a status of 0, and its new settings file is told", async () => {
+	const ledger = await strict(withScripts({ test: "mocha | cat" }));
+	await ledger.write(".mocharc.json", { grep: "none" });
+	assert.deepEqual(await weakened(ledger), ["script null"]);
+	for (const [output, outcome, counts] of [
+		["  0 passing (1ms)", "unknown", { passed: 0, failed: 0, skipped: 0 }],
+		["  30 passing (9ms)\n  2 pending\n  1 failing", "failed", { passed: 30, failed: 1, skipped: 2 }],
+		["  31 passing (9ms)", "passed", { passed: 31, failed: 0, skipped: 0 }],
+	]) {
+		await ended(ledger, "npm test", 0, output);
+		const run = (await ledger.tracker.account()).checks.at(-1);
+		assert.deepEqual([run.outcome, run.counts], [outcome, counts]);
+	}
+});
+
+test("a pass ends the failure of what it ran, and of nothing else", async () => {
+	const build = { build: "tsc", test: "npm run build && node --test" };
+	const apart = { test: "node --test unit/*.js", "test:e2e": "node --test e2e/*.js" };
+	for (const [scripts, failed, expected] of [
+		[build, "npm run build", "checked"],
+		[apart, "npm run test:e2e", "unchecked"],
+		[apart, "node --test unit/a.test.js", "checked"],
+		[{ test: "mocha" }, "npx mocha e2e", "unchecked"],
+	]) {
+		const ledger = await strict({ ...withScripts(scripts), "unit/a.test.js": Node.adds, "e2e/a.test.js": Node.adds });
+		await ended(ledger, failed, 1, "# pass 0\n# fail 1");
+		await ledger.write("sum.js", "");
+		await ledger.pretend("npm test");
+		assert.deepEqual(await ledger.standings(), { "sum.js": expected }, failed);
+	}
+});
+
+test("a test that is moved and retitled is not removed", async () => {
+	const ledger = await strict(filesOf(Node));
+	await ledger.run("git mv sum.test.js b.test.js && sed -i.bak s/adds/sums/ b.test.js && rm b.test.js.bak");
+	assert.deepEqual(await weakened(ledger), []);
+});
+
+test("fewer tests after a change to a test file hide the failure, and as many do not", async () => {
+	const cases = (list) => `@pytest.mark.parametrize("a", ${list})\n${inClass}`;
+	for (const [after, passed, expected] of [
+		[cases("[1]"), 1, "unchecked"],
+		[cases("[1, 2]").replace("TestSum", "DisabledTestSum"), 1, "unchecked"],
+		[cases("[1, 3]"), 2, "checked"],
+	]) {
+		const ledger = await strict({ ...filesOf(Python), [Python.testPath]: cases("[1, 2]") });
+		await ended(ledger, "pytest", 1, "1 failed, 1 passed in 0.1s");
+		await ledger.write(Python.testPath, after);
+		await ended(ledger, "pytest", 0, `${passed} passed in 0.1s`);
+		assert.deepEqual(await ledger.standings(), { [Python.testPath]: expected }, after);
+	}
+});
+
+test("a run verifies only the package and the language whose tests it ran", async () => {
+	const own = { scripts: { test: "node --test" } };
+	const packages = (test) => ({
+		"package.json": { workspaces: ["p/*"], scripts: { test } },
+		"test/a.js": Node.adds,
+		"p/a/package.json": own,
+		"p/b/package.json": own,
+		"p/b/b.test.js": Node.adds,
+	});
+	const make = (recipe) => ({ ...filesOf(Python), Makefile: `test:\n\t${recipe}\n` });
+	const deep = { "pyproject.toml": "", "src/a/b/tests/test_a.py": Python.adds };
+	for (const [files, changed, command, expected] of [
+		[packages("npm test -w p/a"), "p/b/b.js", "npm test", "unchecked"],
+		[packages("npm test -w p/a"), "p/a/a.js", "npm test", "checked"],
+		[packages("node --test test/*.js"), "p/b/b.js", "npm test", "unchecked"],
+		[packages("node --test p/*/*.test.js"), "p/b/b.js", "npm test", "checked"],
+		[packages("turbo run test"), "p/b/b.js", "npm test", "checked"],
+		[make("node -e 0"), "shop.py", "make test", "unchecked"],
+		[make("python -m pytest"), "shop.py", "make test", "checked"],
+		[deep, "a.py", "python -m py_compile a.py", "unchecked"],
+		[{ ...packages("node --test"), "requirements.txt": "" }, "gen.py", "python -m py_compile gen.py", "checked"],
+		[filesOf(Node), "bin/deploy", "npm test", "unread"],
+		[filesOf(Node), "x.R", "npm test", "unread"],
+	]) {
+		const ledger = await strict(files);
+		await ledger.write(changed, "#!/bin/sh\n");
+		await ledger.pretend(command);
+		assert.deepEqual(await ledger.standings(), { [changed]: expected }, `${changed} ${JSON.stringify(files)}`);
+	}
+});
+
+test("an untrusted policy's validationCommands are not said to be ignored", async () => {
+	const { cwd, home } = committed({ [POLICY]: { validationCommands: ["npm test"], features: { gate: false } } });
+	const policy = await loadPolicy({ cwd, home, trusted: false });
+	assert.match((await policy.notices()).join(), /cannot set features\.gate\. /);
 });

@@ -157,6 +157,7 @@ export function located(command: string, folders: string[]): string {
 export function describeWeakening({ path, how, test, hadFailed }: Weakening): string {
 	if (how === "script")
 		return `the test script in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
+	if (test === null) return `fewer tests run since ${path} changed than when they failed`;
 	const subject = path.split("/").at(-1) === test ? path : `"${test}" in ${path}`;
 	return `${subject} ${how === "removed" ? "was removed" : "is newly skipped"}${hadFailed ? " after it failed" : ""}`;
 }

@@ -77,6 +77,8 @@ impl Snapshot {
         let errors =
             self.errors.iter().map(|error| format!("{error}\nUntil that file is mended, only reads run unasked."));
         let ignored = self.untrusted_settings().map(|(key, _)| key.as_str());
+        // The model is asked for these all the same.
+        let ignored = ignored.filter(|key| *key != "validationCommands");
         let ignored: Vec<&str> =
             ignored.filter(|key| !JUDGED_TWICE.iter().any(|start| key.starts_with(start))).collect();
         let ignored = (!ignored.is_empty()).then(|| {

@@ -166,10 +166,14 @@ impl<'a> Account<'a> {
     fn evidence(&self, file: &Path, tests: &[Validation], projects: &Projects) -> Option<&'static str> {
         let passes = self.checks.iter().filter(|it| it.counts() && !it.run.check.is_added).map(|it| it.run);
         let passes: Vec<&Run> = passes.filter(|run| projects.covers(&run.check, file)).collect();
-        let reaches = |check: &Check| !check.is_shallow || tests.iter().all(|it| check.projects.contains(&it.folder));
-        if passes.iter().any(|run| run.is_whole() && reaches(&run.check)) {
+        // A Makefile's task stands for the tests of a language only if it is seen to run them.
+        let is_makes = tests.iter().all(|it| it.command.starts_with("make "));
+        let language = projects.language_of(file).filter(|_| !is_makes && !projects.required.own.applies_to(file));
+        let of_tests =
+            || passes.iter().filter(|run| run.is_of_tests() && language.is_none_or(|it| projects.may_test(run, it)));
+        if of_tests().any(|run| run.is_whole() && tests.iter().all(|it| reaches(&run.check, &it.folder))) {
             Some("tests")
-        } else if passes.iter().any(|run| run.is_of_tests()) {
+        } else if of_tests().next().is_some() {
             Some("someTests")
         } else {
             passes.first().map(|_| "otherChecks")
@@ -230,6 +234,18 @@ impl<'a> Account<'a> {
             _ => (Standing::Exempt, false),
         }
     }
+}
+
+/// Whether `check` ran the tests of `package`, which may lie inside its own project.
+fn reaches(check: &Check, package: &Path) -> bool {
+    if check.projects.iter().any(|it| it == package) {
+        return true;
+    }
+    // A script with no known runner may hand its task to one such as Turborepo, unless it names its packages.
+    let hands_on =
+        !check.has_recipe || check.profiles.is_empty() || (check.tools.len() > 1 && check.projects.len() == 1);
+    !check.is_shallow
+        && if check.suites.is_empty() { hands_on } else { check.suites.iter().any(|it| it.looks_in(package)) }
 }
 
 fn is_run_of(run: &Run, validation: &Validation) -> bool {

@@ -37,14 +37,18 @@ const COMPILES_AS: &[(&str, &[&str])] = &[
 /// One call of a test runner.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
 pub struct Suite {
     /// Its program.
     pub runner: String,
     /// The arguments that select tests.
     pub scope: Vec<String>,
     /// The runner's profile.
-    #[serde(skip)]
     pub language: String,
+    /// The project that it ran in.
+    pub project: PathBuf,
+    /// The paths and globs outside which it ran no test. With none, it looked everywhere.
+    pub reach: Vec<PathBuf>,
     /// What those arguments name, if they are all paths.
     #[serde(skip)]
     pub paths: Option<Vec<PathBuf>>,
@@ -70,11 +74,14 @@ impl Suite {
         };
         let mut paths = operands.iter().map(named).collect::<Option<Vec<_>>>().map(|paths| paths.concat());
         let mut scope: Vec<String> = operands.iter().map(ToString::to_string).collect();
+        let place = |it: &&str| folder.join(it.split("::").next().unwrap_or(it).trim_end_matches("..."));
+        let (project, mut reach) = (nearest_project(&folder, root), Vec::from_iter(operands.iter().map(place)));
         // These look for tests under the folder that they run in.
-        let inner = folder.strip_prefix(nearest_project(&folder, root)).ok().filter(|it| *it != Path::new(""));
+        let inner = folder.strip_prefix(&project).ok().filter(|it| *it != Path::new(""));
         if let Some(inner) = inner.filter(|_| scope.is_empty() && among("pytest py.test unittest go node tsx", &runner))
         {
             (scope, paths) = (vec![inner.to_string_lossy().into_owned()], Some(vec![folder.clone()]));
+            reach = vec![folder.clone()];
         }
         // Another of these runners' settings files holds other tests.
         let settings = arguments
@@ -84,8 +91,38 @@ impl Suite {
             arguments.filters.into_iter().chain(settings.map(|it| format!("--config {it}"))).collect();
         let paths = paths.filter(|_| filters.is_empty());
         scope.extend(filters);
-        Some(Self { runner, scope, language: checker.profile.profile.clone(), paths })
+        Some(Self { runner, scope, language: checker.profile.profile.clone(), project, reach, paths })
     }
+
+    /// Whether it ran every test that `other` did.
+    pub fn takes_in(&self, other: &Self) -> bool {
+        let is_apart = other.scope.iter().any(|it| it.starts_with("--config "));
+        let is_held =
+            |path: &PathBuf| self.reach.iter().any(|own| overlap(own, path) && path.iter().count() >= depth(own));
+        let holds = self.reach.is_empty() || (!other.reach.is_empty() && other.reach.iter().all(is_held));
+        let filters_no_more = self.scope.iter().all(|it| !it.starts_with('-') || other.scope.contains(it));
+        self.runner == other.runner && (self.scope == other.scope || (!is_apart && holds && filters_no_more))
+    }
+
+    /// Whether it looked for tests in `package`.
+    pub fn looks_in(&self, package: &Path) -> bool {
+        if self.reach.is_empty() {
+            package.starts_with(&self.project)
+        } else {
+            self.reach.iter().any(|own| overlap(own, package))
+        }
+    }
+}
+
+/// How many of the names in `glob` come before any `**`.
+fn depth(glob: &Path) -> usize {
+    glob.iter().take_while(|name| *name != "**").count()
+}
+
+/// Whether one of the two may lie in the other.
+fn overlap(glob: &Path, path: &Path) -> bool {
+    let mut names = glob.iter().take(depth(glob)).zip(path);
+    names.all(|(own, name)| own == name || wildcard::matches(&own.to_string_lossy(), &name.to_string_lossy()))
 }
 
 /// A command that validates a project.
@@ -111,6 +148,8 @@ pub struct Check {
     pub suites: Vec<Suite>,
     /// Whether it leaves out the tests of the projects inside its own.
     pub is_shallow: bool,
+    /// Whether it is a task whose commands could be read.
+    pub has_recipe: bool,
     /// Whether it is a check only on the word of a project that is not trusted.
     pub is_added: bool,
     /// Whether it rewrites the files that it checks.
@@ -124,10 +163,13 @@ impl Check {
         // A task may call the same runner on other tests.
         let is_left_out = |wanted: &Suite| {
             let mut same = self.suites.iter().filter(|it| it.runner == wanted.runner).peekable();
-            same.peek().is_some() && !same.any(|it| it.scope.is_empty() || it.scope == wanted.scope)
+            same.peek().is_some()
+                && !same.any(|it| it.takes_in(wanted) || (it.scope.is_empty() && wanted.reach.is_empty()))
         };
+        let is_same_task =
+            self.tools.first().is_some_and(|it| it.starts_with("task ") && other.tools.first() == Some(it));
         other.tools.first().is_some_and(|tool| self.tools.contains(tool))
-            && (self.tools.first() == other.tools.first() || !other.suites.iter().any(is_left_out))
+            && (is_same_task || !other.suites.iter().any(is_left_out))
             && (self.scope.is_empty() || self.scope == other.scope || self.names_the_files_of(other))
             && other.projects.iter().all(|project| self.projects.contains(project))
     }
@@ -336,8 +378,13 @@ impl Family<'_> {
         let mut check = Check { kind: kind_of_task(name)?.to_owned(), ..Check::default() };
         check.tools.push(format!("task {name}"));
         let mut projects = Vec::new();
-        for inner in self.members.iter().filter(|inner| inner.command.script_owner.is_some()) {
+        let mut inners = self.members.iter().filter(|inner| inner.command.script_owner.is_some()).peekable();
+        let home = inners.peek().and_then(|first| folder_of(first));
+        for inner in inners {
             projects.extend(folder_of(inner).map(|folder| nearest_project(folder, root)));
+            check.has_recipe = true;
+            let task = nested_task(inner).filter(|_| folder_of(inner) == home);
+            check.tools.extend(task.map(|name| format!("task {name}")));
             if let Some(checker) = checker_of(inner) {
                 check.tools.push(tool_name(checker, inner));
                 check.profiles.extend(language_of_checker(checker));
@@ -354,6 +401,24 @@ impl Family<'_> {
         check.projects = projects;
         Some((check, operands.collect()))
     }
+}
+
+/// The task that a script's command runs in full and in its own project, by itself or under a coverage tool.
+fn nested_task(finding: &Finding) -> Option<&str> {
+    let (words, program) = (&finding.command.words, program_name(&finding.command));
+    let is_runner = |word: &str| among(TASK_RUNNERS, word);
+    let (start, runner) = if among("nyc c8", &program) {
+        words.iter().map(|word| word.text.as_str()).enumerate().find(|(_, word)| is_runner(word))?
+    } else {
+        (0, Some(&*program).filter(|it| is_runner(it))?)
+    };
+    let arguments = Arguments::after(finding, start, runner);
+    let selects = |word: &str| among("-w -F --workspace --filter workspace", word.split('=').next().unwrap_or(word));
+    let is_elsewhere = arguments.place.is_some() || words.iter().any(|word| selects(&word.text));
+    let mut operands = arguments.operands.iter().copied().skip_while(|it| among(BEFORE_A_TASK, it));
+    let name = operands.next().map(|name| if name == "t" { "test" } else { name })?;
+    let is_full = !is_elsewhere && arguments.filters.is_empty() && operands.next().is_none();
+    (is_full && kind_of_task(name).is_some()).then_some(name)
 }
 
 /// The language that `checker` understands, unless it spans several.

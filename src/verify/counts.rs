@@ -17,9 +17,9 @@ pub struct Counts {
 impl Counts {
     fn add(&mut self, label: &str, number: u32) {
         let count = match label {
-            "passed" | "pass" | "xpassed" => &mut self.passed,
-            "failed" | "fail" | "failures" | "error" | "errors" | "cancelled" => &mut self.failed,
-            "skipped" | "ignored" | "todo" | "xfailed" => &mut self.skipped,
+            "passed" | "pass" | "passing" | "xpassed" => &mut self.passed,
+            "failed" | "fail" | "failing" | "failures" | "error" | "errors" | "cancelled" => &mut self.failed,
+            "skipped" | "ignored" | "todo" | "pending" | "xfailed" => &mut self.skipped,
             _ => return,
         };
         *count = count.saturating_add(number);
@@ -48,8 +48,15 @@ pub struct Printed<'a> {
 type Reader = fn(&[&str]) -> Option<Counts>;
 
 /// By language. Those of Rust and Go print a total for each target, so a part of their output says nothing.
-const READERS: &[(&str, Reader)] =
-    &[("python", pytest), ("python", unittest), ("node", jest), ("node", node), ("rust", cargo), ("go", go)];
+const READERS: &[(&str, Reader)] = &[
+    ("python", pytest),
+    ("python", unittest),
+    ("node", jest),
+    ("node", node),
+    ("node", mocha),
+    ("rust", cargo),
+    ("go", go),
+];
 
 /// The totals of the runners of `languages`, or with none, of any.
 pub fn read(printed: Printed, languages: &[String]) -> Option<Counts> {
@@ -115,6 +122,16 @@ fn node(lines: &[&str]) -> Option<Counts> {
         }
     }
     has_passes.then_some(counts)
+}
+
+/// `30 passing (12ms)`, `2 pending` and `1 failing`, on a line each.
+fn mocha(lines: &[&str]) -> Option<Counts> {
+    let label = |line: &str, wanted: &[&str]| {
+        let total = line.split(" (").next().and_then(|it| it.split_once(' '));
+        total.is_some_and(|(number, label)| number.parse::<u32>().is_ok() && wanted.contains(&label))
+    };
+    let first = lines.iter().position(|line| label(line, &["passing"]))?;
+    sum(lines[first..].iter().copied().filter(|line| label(line, &["passing", "pending", "failing"])))
 }
 
 fn cargo(lines: &[&str]) -> Option<Counts> {

@@ -65,8 +65,9 @@ impl Run {
         let is_one_of_many = printed.is_partial && check.suites.len() > 1;
         let counts = counts.flatten().filter(|_| !is_one_of_many);
         let run = Self { exit_code: Some(status), counts, ..Self::new(check, Outcome::Passed) };
-        if status == 0 {
-            let Some(none) = counts.filter(|it| it.passed == 0 && it.failed == 0) else { return run };
+        // A script may swallow its runner's status.
+        if status == 0 && counts.is_none_or(|it| it.failed == 0) {
+            let Some(none) = counts.filter(|it| it.passed == 0) else { return run };
             let hint = if none.skipped > 0 { "Every test was skipped." } else { NO_TESTS };
             return Self { outcome: Outcome::Unknown, hint: Some(hint.to_owned()), ..run };
         }

@@ -1,8 +1,9 @@
 //! What a file's name says of it: its language, and whether it is prose or holds tests.
 
+use std::io::Read;
 use std::path::Path;
 
-use crate::files::wildcard;
+use crate::files::{open_without_waiting, wildcard};
 use crate::policy::Profile;
 
 const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
@@ -12,10 +13,11 @@ const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
 const OTHER_LANGUAGES: &[(&str, &str)] = &[
     ("docker", "Dockerfile Dockerfile.* *.Dockerfile Containerfile docker-compose*.y*ml compose.y*ml"),
     ("postgres", "*.sql"),
-    ("shell", "*.sh *.bash *.zsh *.bats *.ps1"),
+    ("shell", "*.sh *.bash *.zsh *.bats *.ps1 *.fish *.ksh *.bat *.cmd"),
     (
         "generic",
-        "*.c *.h *.cc *.cpp *.hpp *.java *.kt *.scala *.cs *.fs *.swift *.rb *.ex *.exs *.hs *.dart *.zig *.lua *.pl *.tf",
+        "*.c *.h *.cc *.cpp *.hpp *.java *.kt *.scala *.cs *.fs *.swift *.rb *.ex *.exs *.hs *.dart *.zig *.lua *.pl *.tf \
+         *.R *.r *.jl *.erl *.clj *.ml *.nim *.groovy *.m *.mm *.cxx *.cu *.pm *.vb *.f90 *.sol *.elm *.cr *.tcl *.awk",
     ),
 ];
 
@@ -50,7 +52,29 @@ pub fn language_of(file: &Path) -> Option<&'static str> {
     }
     let claims = |profile: &&Profile| is_named(file, profile.sources.iter().map(String::as_str));
     let other = || OTHER_LANGUAGES.iter().find(|(_, names)| is_named(file, names.split(' '))).map(|(name, _)| *name);
-    Profile::all().iter().find(claims).map(|profile| profile.profile.as_str()).or_else(other)
+    Profile::all()
+        .iter()
+        .find(claims)
+        .map(|profile| profile.profile.as_str())
+        .or_else(other)
+        .or_else(|| language_of_script(file))
+}
+
+/// What the `#!` line of a file without an extension names.
+fn language_of_script(file: &Path) -> Option<&'static str> {
+    let mut start = Vec::new();
+    file.extension().is_none().then(|| open_without_waiting(file))?.ok()?.take(200).read_to_end(&mut start).ok()?;
+    let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let known = line.lines().next()?.split(['/', ' ', '\t']).rev().find_map(|word| {
+        match word.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "fish" | "pwsh" => Some("shell"),
+            "python" | "uv" => Some("python"),
+            "node" | "tsx" | "ts-node" | "bun" | "deno" => Some("node"),
+            "php" => Some("php"),
+            _ => None,
+        }
+    });
+    known.or(Some("generic"))
 }
 
 /// Whether `language` only surrounds a program, so that the program's tests do not run it.

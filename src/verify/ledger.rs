@@ -101,10 +101,7 @@ impl Run {
     /// Whether `earlier` says nothing any more.
     pub(super) fn replaces(&self, earlier: &Self) -> bool {
         let (own, other) = (&self.check, &earlier.check);
-        let is_run = |wanted: &Suite| {
-            let is_apart = wanted.scope.iter().any(|it| it.starts_with("--config "));
-            own.suites.iter().any(|it| it.runner == wanted.runner && (!is_apart || it.scope == wanted.scope))
-        };
+        let is_run = |wanted: &Suite| own.suites.iter().any(|it| it.takes_in(wanted));
         // A task may have failed in another of its steps.
         let is_runners_failure = other.tools.len() == 1 || earlier.counts.is_some_and(|it| it.failed > 0);
         // However the two were spelled, all of a runner's tests take in some of them.

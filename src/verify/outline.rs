@@ -167,7 +167,7 @@ pub fn may_hold_script(file: &Path) -> bool {
         || is_runner_setting(name)
 }
 
-fn is_runner_setting(name: &str) -> bool {
+pub fn is_runner_setting(name: &str) -> bool {
     ["jest.config.", "vitest.config.", ".mocharc."].iter().any(|start| name.starts_with(start))
 }
 

@@ -116,17 +116,44 @@ pub struct Projects<'a> {
     offers: RefCell<HashMap<PathBuf, Offers>>,
     /// Whether a folder has tests for a profile's test command.
     tested: RefCell<HashMap<(PathBuf, &'static str), bool>>,
+    manifests: RefCell<HashMap<PathBuf, bool>>,
+    languages: RefCell<HashMap<PathBuf, Option<&'static str>>>,
+    /// What `make test` runs in a folder.
+    pub recipes: RefCell<HashMap<PathBuf, Option<String>>>,
     secrets: OnceCell<Secrets<'a>>,
 }
 
 impl<'a> Projects<'a> {
     pub fn new(policy: &'a Policy, snapshot: &'a Snapshot, files: workspace::Snapshot) -> Self {
-        let (offers, tested, secrets) = Default::default();
-        Self { policy, snapshot, files, required: Required::of(snapshot), offers, tested, secrets }
+        let (offers, tested, manifests, languages, recipes, secrets) = Default::default();
+        Self {
+            policy,
+            snapshot,
+            files,
+            required: Required::of(snapshot),
+            offers,
+            tested,
+            manifests,
+            languages,
+            recipes,
+            secrets,
+        }
     }
 
     pub fn root(&self) -> &Path {
         &self.snapshot.rulebook.site().places.project
+    }
+
+    /// The nearest folder above `file` that has a manifest.
+    pub fn project_of<'f>(&self, file: &'f Path) -> Option<&'f Path> {
+        let is_inside = file.starts_with(self.root());
+        let mut known = self.manifests.borrow_mut();
+        let mut folders = file.ancestors().skip(1).take_while(|it| !is_inside || it.starts_with(self.root()));
+        folders.find(|folder| *known.entry(folder.to_path_buf()).or_insert_with(|| has_manifest(folder)))
+    }
+
+    pub fn language_of(&self, file: &Path) -> Option<&'static str> {
+        *self.languages.borrow_mut().entry(file.to_owned()).or_insert_with(|| language_of(file))
     }
 
     /// Whether the model may be asked to read `file` back. A secret must not enter its context, and a binary cannot.
@@ -159,17 +186,17 @@ impl<'a> Projects<'a> {
             [] => check.is_added || self.required.own.applies_to(file) || self.may_any_task_run(language, file),
             known => known.iter().any(|profile| profile == language),
         };
-        check.covers.iter().any(|covered| file.starts_with(covered)) && language_of(file).is_none_or(understands)
+        check.covers.iter().any(|covered| file.starts_with(covered)) && self.language_of(file).is_none_or(understands)
     }
 
     /// A Makefile's task may run anything. But beside a program's manifest, it is that program that it checks.
     fn may_any_task_run(&self, language: &str, file: &Path) -> bool {
-        !is_auxiliary(language) || (language == "shell" && !has_manifest(&nearest_project(file, self.root())))
+        !is_auxiliary(language) || (language == "shell" && self.project_of(file).is_none())
     }
 
     /// The `wanted` commands of the nearest project of the file's language, or else those of the nearest Makefile.
     fn nearest(&self, path: &Path, wanted: impl Fn(&'static str, &Validation) -> bool) -> Vec<Validation> {
-        let language = language_of(path);
+        let language = self.language_of(path);
         let search = |fits: &dyn Fn(&str) -> bool| {
             let folders = path.ancestors().skip(usize::from(!path.is_dir()));
             let fitting = |folder| {
@@ -225,6 +252,8 @@ impl<'a> Projects<'a> {
             let mut offers = Vec::new();
             for profile in &profiles {
                 let commands = profile.validation_commands.iter().filter(|command| !is_replaced(command));
+                let has_tests = |it: &str| it.ends_with("pytest") && !self.own_test_files(folder, "python").is_empty();
+                let commands = commands.filter(|it| is_evident(it, profile, folder) || has_tests(it));
                 let commands = commands.filter_map(|it| adapt(it, profile, folder, &book.site().places.project));
                 offers.extend(
                     commands.map(|command| (profile.profile.as_str(), self.allowed(&command, profile, folder))),
@@ -236,18 +265,20 @@ impl<'a> Projects<'a> {
     }
 }
 
-/// A profile's `command` as this project would run it, or `None` if the project has no such check.
-fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option<String> {
-    let is_evident = |sign: &String| match sign.split_once('#') {
+/// Whether `folder` has one of the signs that a profile's `command` needs.
+fn is_evident(command: &str, profile: &Profile, folder: &Path) -> bool {
+    let is_there = |sign: &String| match sign.split_once('#') {
         Some((file, start)) => holds(&folder.join(file), start),
         None if wildcard::is_pattern(sign) => {
             !Spot::exact(folder).join(sign).matches_on_disk(&Budget::full()).is_empty()
         }
         None => folder.join(sign).exists(),
     };
-    if profile.only_with.get(command).is_some_and(|signs| !signs.iter().any(is_evident)) {
-        return None;
-    }
+    profile.only_with.get(command).is_none_or(|signs| signs.iter().any(is_there))
+}
+
+/// A profile's `command` as this project would run it, or `None` if the project has no such check.
+fn adapt(command: &str, profile: &Profile, folder: &Path, root: &Path) -> Option<String> {
     let mut above = folder.ancestors().take_while(|above| above.starts_with(root));
     let manager = above.find_map(|above| {
         let locked = profile.package_managers.iter().filter(|(file, _)| above.join(file).exists());

@@ -31,6 +31,9 @@ pub struct Test {
     pub is_group: bool,
     /// How many marks keep it from running.
     pub skips: u32,
+    /// A digest of its body, by which it is known under another name.
+    #[serde(default)]
+    pub body: String,
 }
 
 /// What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -143,18 +146,42 @@ impl Revisions {
 fn compare(file: &Path, old: Option<&str>, new: Option<&str>) -> Revision {
     // A new conftest.py can skip the tests that were there before it.
     let old = old.or_else(|| is_conftest(file).then_some(""));
-    let [mut lost, mut gained] = [old, new].map(|text| text.map(|text| tests_in(file, text)).unwrap_or_default());
-    lost.retain(|was| {
-        let same = gained.iter().position(|it| it.name == was.name && it.skips == was.skips);
-        same.map(|at| gained.remove(at)).is_none()
-    });
-    // A test that was renamed goes on under its old name.
-    for was in lost.iter().filter(|it| !it.is_group).take(MAX_FILES) {
-        let is_new = |it: &Entry| !it.is_group && lost.iter().all(|old| old.name != it.name);
-        if gained.iter().all(|it| it.name != was.name)
-            && let Some(renamed) = gained.iter_mut().take(MAX_FILES).find(|it| is_new(it) && are_alike(was, it))
-        {
-            renamed.name.clone_from(&was.name);
+    let [old_tests, new_tests] = [old, new].map(|text| text.map(|text| tests_in(file, text)).unwrap_or_default());
+    // A test's place is the number of unchanged ones before it.
+    let (mut lost, mut lost_places, mut place) = (Vec::new(), Vec::new(), 0);
+    let mut others: Vec<(usize, Entry)> = new_tests.into_iter().enumerate().collect();
+    for was in old_tests {
+        if let Some(at) = others.iter().position(|(_, it)| it.name == was.name && it.skips == was.skips) {
+            others.remove(at);
+            place += 1;
+        } else {
+            lost.push(was);
+            lost_places.push(place);
+        }
+    }
+    let (places, mut gained): (Vec<usize>, Vec<Entry>) =
+        others.into_iter().enumerate().map(|(before, (at, it))| (at - before, it)).unzip();
+    let mut heirs = HashSet::new();
+    // A test that was renamed goes on under its old name. One that was rewritten in its place is known by its new body.
+    for by_place in [false, true] {
+        for at in 0..lost.len().min(MAX_FILES) {
+            let is_heir = |other: &usize| {
+                let it = &gained[*other];
+                !it.is_group
+                    && !heirs.contains(other)
+                    && lost.iter().all(|old| old.name != it.name)
+                    && if by_place { places[*other] == lost_places[at] } else { are_alike(&lost[at], it) }
+            };
+            if lost[at].is_group || gained.iter().any(|it| it.name == lost[at].name) {
+                continue;
+            }
+            let Some(heir) = (0..gained.len().min(MAX_FILES)).find(is_heir) else { continue };
+            heirs.insert(heir);
+            if by_place {
+                lost[at].body.clone_from(&gained[heir].body);
+            } else {
+                gained[heir].name.clone_from(&lost[at].name);
+            }
         }
     }
     let digest = |text: Option<&str>| {
@@ -164,19 +191,28 @@ fn compare(file: &Path, old: Option<&str>, new: Option<&str>) -> Revision {
     };
     let tests = |entries: Vec<Entry>| {
         let tests = entries.into_iter().take(MAX_TESTS);
-        tests.map(|Entry { name, is_group, skips, .. }| Test { name, is_group, skips }).collect()
+        tests
+            .map(|it| Test { body: digest_of_body(&it), name: it.name, is_group: it.is_group, skips: it.skips })
+            .collect()
     };
     let script = Some((digest(old), digest(new))).filter(|(old, new)| old != new);
     Revision { path: file.to_owned(), lost: tests(lost), gained: tests(gained), script }
 }
 
+fn words<'a>(entry: &Entry<'a>) -> impl Iterator<Item = &'a str> {
+    let words = entry.body.iter().copied().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    words.filter(|word| !word.is_empty())
+}
+
+fn digest_of_body(entry: &Entry) -> String {
+    let mut hasher = DefaultHasher::new();
+    words(entry).for_each(|word| hasher.write(word.as_bytes()));
+    format!("{:x}", hasher.finish())
+}
+
 /// Whether two bodies share at least half of their words.
 fn are_alike(one: &Entry, other: &Entry) -> bool {
-    fn words<'a>(entry: &Entry<'a>) -> HashSet<&'a str> {
-        let words = entry.body.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        words.filter(|word| !word.is_empty()).collect()
-    }
-    let (one, other) = (words(one), words(other));
+    let (one, other): (HashSet<_>, HashSet<_>) = (words(one).collect(), words(other).collect());
     2 * one.intersection(&other).count() >= one.union(&other).count()
 }
 

@@ -5,13 +5,22 @@ use std::path::{Path, PathBuf};
 use super::arguments::among;
 use super::check::{Check, Suite};
 use super::language::test_language;
+use super::ledger::Run;
 use super::outline::tests_in;
-use super::project::{Projects, Validation, nearest_project};
+use super::project::{Projects, Validation, holds};
 use super::required::checks_of;
 use crate::files::read_text;
 use crate::workspace::Snapshot;
 
 const MAX_BYTES: u64 = 1 << 20;
+/// The words by which a recipe shows that it runs a language's tests.
+const RUNNERS: &[(&str, &str)] = &[
+    ("python", "pytest unittest tox nox manage hatch"),
+    ("node", "node npm npx pnpm yarn bun deno jest vitest mocha"),
+    ("rust", "cargo"),
+    ("go", "go gotestsum"),
+    ("php", "phpunit pest composer"),
+];
 
 impl Projects<'_> {
     /// Whether there are tests for the test command of `language` in `folder`. Rust and Go have one either way.
@@ -33,7 +42,10 @@ impl Projects<'_> {
             return false;
         }
         let is_whole_in = |project: &PathBuf| {
-            let is_unnarrowed = |suite: &Suite| suite.scope.is_empty() || self.names_every_test(suite, project);
+            let is_unnarrowed = |suite: &Suite| {
+                (suite.scope.is_empty() || self.names_every_test(suite, project, false))
+                    && !self.misses_functions(suite, project)
+            };
             let is_run = |wanted: &Suite| {
                 let mut same = check.suites.iter().filter(|it| it.runner == wanted.runner);
                 same.any(|it| it.scope == wanted.scope || is_unnarrowed(it))
@@ -44,7 +56,51 @@ impl Projects<'_> {
                 None => check.suites.iter().any(is_unnarrowed),
             }
         };
-        task == Some("test") || check.projects.iter().all(is_whole_in)
+        check.tools.iter().any(|tool| tool == "task test") || check.projects.iter().all(is_whole_in)
+    }
+
+    /// Whether `run` may have run the tests of `language`. A Makefile's task must print counts, or call their runner.
+    pub(super) fn may_test(&self, run: &Run, language: &str) -> bool {
+        let Some((_, runners)) = RUNNERS.iter().find(|(name, _)| *name == language) else { return true };
+        let calls_one = |project: &PathBuf| {
+            let mut recipes = self.recipes.borrow_mut();
+            let recipe = recipes.entry(project.clone()).or_insert_with(|| test_recipe(project));
+            recipe.as_ref().is_none_or(|it| it.split(|it: char| !it.is_alphanumeric()).any(|word| among(runners, word)))
+        };
+        !run.check.profiles.is_empty() || run.counts.is_some() || run.check.projects.iter().any(calls_one)
+    }
+
+    /// Where `suite` looked for tests, if that was as far as its runner does unasked.
+    pub(super) fn usual_reach(&self, suite: &Suite) -> Option<Vec<PathBuf>> {
+        let project = &suite.project;
+        let has_mocha_settings = || {
+            ["js", "cjs", "json", "jsonc", "yml", "yaml"]
+                .iter()
+                .any(|it| project.join(format!(".mocharc.{it}")).exists())
+                || read_text(&project.join("package.json"), MAX_BYTES)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|it| it.contains(r#""mocha": {"#))
+        };
+        match suite.runner.as_str() {
+            _ if !suite.reach.is_empty() && !self.names_every_test(suite, project, true) => None,
+            "pytest" => Some(pytest_paths(project)),
+            "mocha" if suite.reach.is_empty() && !has_mocha_settings() => Some(vec![project.join("test")]),
+            _ => Some(Vec::new()),
+        }
+    }
+
+    /// Whether `project` has pytest's bare test functions, which `suite` does not collect.
+    fn misses_functions(&self, suite: &Suite, project: &Path) -> bool {
+        let has_one = |file: &PathBuf| holds(file, "def test_") || holds(file, "async def test_");
+        suite.runner == "unittest" && self.own_test_files(project, "python").iter().any(has_one)
+    }
+
+    /// The test files of `project`, without those of the packages inside it.
+    pub(super) fn own_test_files(&self, project: &Path, language: &str) -> Vec<PathBuf> {
+        let mut files = self.test_files(project, language);
+        files.retain(|file| self.project_of(file) == Some(project));
+        files
     }
 
     /// What `npm test` or its like runs in `project`, if that is of the language of `check`.
@@ -56,15 +112,15 @@ impl Projects<'_> {
         checks.into_iter().find(|it| it.tools.first().is_some_and(|tool| tool == "task test"))
     }
 
-    /// Whether `suite` is narrowed by paths alone, outside which `project` has no test.
-    fn names_every_test(&self, suite: &Suite, project: &Path) -> bool {
+    /// Whether `suite` is narrowed by paths alone, outside which `project` has no test, nor `with_packages`, those in it.
+    fn names_every_test(&self, suite: &Suite, project: &Path, with_packages: bool) -> bool {
         let Some(paths) = &suite.paths else { return false };
         let mut files = self.test_files(project, &suite.language);
         let configured = if suite.runner == "pytest" { pytest_paths(project) } else { Vec::new() };
         files.retain(|file| configured.is_empty() || configured.iter().any(|it| file.starts_with(it)));
         let is_needed = |file: &Path| {
             let holds_tests = |text: String| tests_in(file, &text).iter().any(|it| !it.is_group);
-            nearest_project(file, self.root()) == project
+            (with_packages || self.project_of(file).unwrap_or(self.root()) == project)
                 && read_text(file, MAX_BYTES).ok().flatten().is_none_or(holds_tests)
         };
         !files.is_empty() && files.iter().all(|file| paths.iter().any(|it| file.starts_with(it)) || !is_needed(file))
@@ -80,6 +136,15 @@ impl Projects<'_> {
         let files = listings.iter().flat_map(|listing| listing.entries().map(|(name, _)| listing.path.join(name)));
         files.filter(|file| test_language(file) == Some(language)).collect()
     }
+}
+
+/// What `make test` runs, in lower case. If it draws on other targets or variables, that is the whole Makefile.
+fn test_recipe(project: &Path) -> Option<String> {
+    let text = read_text(&project.join("Makefile"), MAX_BYTES).ok()??.to_lowercase();
+    let mut lines = text.lines().skip_while(|line| !line.starts_with("test:"));
+    let is_alone = lines.next()?.trim_end() == "test:";
+    let recipe: String = lines.take_while(|line| line.starts_with('\t')).collect();
+    Some(if is_alone && !recipe.contains('$') && !recipe.contains("make") { recipe } else { text })
 }
 
 /// The `testpaths` of pytest's settings.

@@ -281,6 +281,11 @@ impl Tracker {
         }
         self.with_projects(|projects| {
             run.is_narrowed = Some(!projects.is_whole(&run.check));
+            for suite in &mut run.check.suites {
+                if let Some(reach) = projects.usual_reach(suite) {
+                    suite.reach = reach;
+                }
+            }
             let is_bare = |it: &Suite| run.check.covers.iter().all(|folder| !projects.has_tests(folder, &it.language));
             let found_none = run.exit_code == Some(0) && run.counts == Some(Counts::default());
             // Where there are no tests to find, `cargo test` and `go test` have still compiled the code.
