@@ -44,7 +44,12 @@ async function toFirstRequest({ project, extensions }) {
 		sample = { ms: performance.now() - start, megabytes: megabytes(child.pid), ...activity(child.pid) };
 		return { text: "done" };
 	};
-	const { child, exited, output } = await launch(project, ["-p"], { extensions, sharesCaches: false, script: [note], args: ["go"] });
+	const { child, exited, output } = await launch(project, ["-p"], {
+		extensions,
+		sharesCaches: false,
+		script: [note],
+		args: ["go"],
+	});
 	const start = performance.now();
 	await exited;
 	if (!sample || output.stderr) throw new Error(`Pi did not start cleanly: ${output.stderr}`);

@@ -87,7 +87,7 @@ test("the write keeps comments and order, and a stored candidate is off until pr
 	const project = scratch({ [POLICY]: text });
 	const { tracker, policy } = await tracked(project);
 	const [candidate] = await tracker.corrections("use pnpm, not npm");
-	const action = async () => (await policy.evaluate({ tool: "bash", command: "npm ci" })).action;
+	const action = async () => (await policy.rule({ tool: "bash", command: "npm ci" })).verdict.action;
 	await tracker.storeRule(candidate, false);
 	assert.equal(await action(), "allow");
 	await tracker.storeRule(candidate, true);
