@@ -49,7 +49,7 @@ test("each layer is listed, and each fault in a file names its line", async () =
 });
 
 test("consent comes from the stored answer or --approve, and a broken store is named", async () => {
-	const project = scratch({ [POLICY]: { validationCommands: ["make"] } });
+	const project = scratch({ [POLICY]: { verifyPolicy: { maxRounds: 0 } } });
 	const consent = async (args) => (await withoutPi(project, {}, args)).codes("consent").join();
 	assert.deepEqual([await consent(), await consent(["--approve"])], ["warning withheld", "ok trusted"]);
 	project.write("~/.pi/agent/belay/consent.json", { version: 1, projects: { [project.cwd]: { trusted: true } } });
