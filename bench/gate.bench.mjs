@@ -19,7 +19,7 @@ const GUARDS = {
 	Belay: (command) => checkPolicy(session, holdsNothing, { id: "", tool: "bash", input: { command } }),
 	"cc-safety-net": async (command) => checkCommand({ command, cwd: project.cwd }),
 };
-const stops = (result) => (result.action ?? result.kind) !== "allow";
+const stops = (result) => (result?.action ?? result?.kind ?? "allow") !== "allow";
 
 /** Each guard's times over all of `commands`. The guards take turns, so that both meet the same load. */
 async function race(commands, rounds) {
