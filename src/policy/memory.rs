@@ -69,10 +69,10 @@ impl Memory {
     /// Whether `file` came into being while one of the conversation's calls ran.
     pub fn made(&self, file: &Path) -> bool {
         let (born, files) = (birth(file), lock(&self.files));
-        let is_maker = |(time, edited): &(Range<SystemTime>, Vec<PathBuf>)| {
-            born.is_some_and(|born| time.contains(&born)) && !edited.iter().any(|it| it == file)
-        };
-        files.made.contains(file) || files.runs.iter().any(is_maker)
+        // Commands that run together, or within a tick of each other, cannot be told apart.
+        let candidates = || files.runs.iter().filter(|(time, _)| born.is_some_and(|born| time.contains(&born)));
+        let is_edited = candidates().any(|(_, edited)| edited.iter().any(|it| it == file));
+        files.made.contains(file) || (candidates().next().is_some() && !is_edited)
     }
 
     pub fn forget(&self) {
@@ -147,4 +147,27 @@ fn lines_shown(command: &crate::shell::Command, file: &Path) -> Range<usize> {
     let length = text.lines().count();
     let lines = classify::shown_lines(command, length);
     lines.start..if lines.end > length { EVERY_LINE.end } else { lines.end }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::{Options, Policy};
+
+    #[test]
+    fn a_file_that_one_command_edited_was_not_made_by_the_command_beside_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let cwd = crate::files::real_path(folder.path());
+        let policy = Policy::load(Options { cwd: cwd.clone(), home: Some(cwd.join("home")), ..Options::default() });
+        let began = SystemTime::now();
+        for name in [".env", "new.db"] {
+            std::fs::write(cwd.join(name), "A=2").unwrap();
+        }
+        for command in ["./seed", "sed -i s/1/2/ .env"] {
+            let time = began..SystemTime::now();
+            policy.note(&Finished { call: Call::bash(command), time, succeeded: true, lines: EVERY_LINE });
+        }
+        assert!(!policy.memory.made(&cwd.join(".env")));
+        assert_eq!(policy.memory.made(&cwd.join("new.db")), birth(&cwd.join("new.db")).is_some());
+    }
 }
