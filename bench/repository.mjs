@@ -5,8 +5,8 @@ import { scratch } from "../__test__/support/scratch.mjs";
 const FILES_IN_A_FOLDER = 20;
 
 /** A clean, packed repository of `count` files of 2 KB, 20 to a folder. */
-export async function repositoryOf(count) {
-	const project = scratch({ ".gitignore": "node_modules/\n*.tmp\n" });
+export async function repositoryOf(count, under) {
+	const project = scratch({ ".gitignore": "node_modules/\n*.tmp\n" }, under);
 	for (let folder = 0; folder < count / FILES_IN_A_FOLDER; folder++) {
 		const path = project.path(`p${folder % 50}/m${Math.floor(folder / 50)}`);
 		mkdirSync(path, { recursive: true });

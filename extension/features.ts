@@ -11,6 +11,7 @@ import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
 import { research } from "./research/index.js";
 import { glove, sage } from "./sage/index.js";
+import { sandbox } from "./sandbox/index.js";
 import { trail } from "./trail/index.js";
 import { verify } from "./verify/index.js";
 
@@ -24,7 +25,19 @@ async function wire(session: Session, host: Hooks): Promise<Wiring> {
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);
 	const texts = references(session);
-	const hooks = [host, guard, policy, undo, ledger, shell, web, texts, await sage(session), trail(session)];
+	const hooks = [
+		host,
+		guard,
+		policy,
+		sandbox(session),
+		undo,
+		ledger,
+		shell,
+		web,
+		texts,
+		await sage(session),
+		trail(session),
+	];
 	return { restrictions, confiner, hooks };
 }
 

@@ -47,6 +47,22 @@ export declare class CodeGraph {
   view(wiringFile: string, files: Array<string>, maxDependents: number): Promise<GraphView | null>
 }
 
+/** A confinement for one command. */
+export declare class ConfinementPlan {
+  /** For `Launch`. */
+  readonly encoded: string
+  /** The variables that it removes. */
+  readonly withheld: Array<string>
+  /** The package managers' settings that it hides for their tokens. */
+  readonly tokenFiles: Array<string>
+  /** Whether the command has the machine's network. */
+  readonly sharesNetwork: boolean
+  /** The protected files that have changed since the plan was made. */
+  changes(): Promise<Array<string>>
+  /** What the command's error messages show to have been refused. Each is a line, after the few before it. */
+  refusals(complaints: Array<string>): Promise<Array<Refusal>>
+}
+
 /** A way to ask for the wallet's status. */
 export declare class GloveChannel {
   /** Asks for the status. Only an outcome that takes over a millisecond comes as a promise. */
@@ -57,8 +73,12 @@ export declare class GloveChannel {
 
 /** The policy for one working directory, kept in step with its files. */
 export declare class Policy {
-  /** Searches the project for secrets and output folders, and plans the grants. */
+  /** Plans one command's confinement. */
   confinement(request: ConfinementRequest): Promise<ConfinementPlan>
+  /** The sandbox's word on `call`. */
+  passage(call: Call, wish: Wish, request: ConfinementRequest): Promise<Passage>
+  /** Has the sandbox follow the policy's files again, after a command changed one. */
+  unpinSandbox(): void
   /** Why a restricted session may not make this call, or null if it may. */
   guard(call: Call, standing: Standing): Promise<string | null>
   /** The output of Pi's `grep` under `path`, without the lines of secret files. */
@@ -217,23 +237,18 @@ export interface Call {
   isHeld?: boolean
 }
 
-/** A confinement for one command. */
-export interface ConfinementPlan {
-  /** For `Launch`. */
-  encoded: string
-  /** The variables that it removes. */
-  withheld: Array<string>
-}
-
 /** One command's environment, and what it is allowed on top of the policy. */
 export interface ConfinementRequest {
-  isIsolated: boolean
+  isForWork: boolean
+  /** As the keeper's probe prints it. */
+  ability: string
   /** As in `Launch`. */
   env: string
   writable: Array<string>
   readable: Array<string>
   variables: Array<string>
   ports: Array<number>
+  installation: Array<string>
 }
 
 /** A symbol or file that depends on another file. */
@@ -479,6 +494,17 @@ export interface Objection {
 /** The channel that `settings` declare, or nothing if they are all absent. It writes nothing and does not block. */
 export declare function openGlove(settings: GloveSettings): GloveChannel | null
 
+/** How a call runs, once each of its questions has had a yes. */
+export interface Passage {
+  questions: Array<SandboxQuestion>
+  isOutside: boolean
+  searchPath?: string
+  writable: Array<string>
+  readable: Array<string>
+  hint?: string
+  refusal?: string
+}
+
 /** A plan to save. */
 export interface PlanToSave {
   /** The working directory. */
@@ -556,6 +582,13 @@ export interface ReferenceMount {
   extensions: readonly string[]
 }
 
+/** One thing that a command was refused. */
+export interface Refusal {
+  act: 'write' | 'read' | 'connect'
+  path: string
+  entry: string
+}
+
 /** A verdict with what lies behind it. */
 export interface Ruling {
   /** The verdict. */
@@ -570,6 +603,13 @@ export interface Ruling {
   hasNotices: boolean
   /** Whether it loses files, and nothing else, so that a checkpoint may hold them. */
   mayBeHeld: boolean
+}
+
+/** One thing to ask the user. */
+export interface SandboxQuestion {
+  what: string
+  setting: string
+  key?: string
 }
 
 /** Saves a plan, and gives its path. */
@@ -672,4 +712,12 @@ export interface WebTarget {
   port?: number
   /** Whether it has a user name or a password. */
   hasCredentials: boolean
+}
+
+/** What a call wants beyond the sandbox. */
+export interface Wish {
+  write: Array<string>
+  read: Array<string>
+  outside: boolean
+  isAsked: boolean
 }

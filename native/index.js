@@ -5,6 +5,7 @@ export { ADDON_FILE } from "./load.js";
 export const {
 	Checkpoints,
 	CodeGraph,
+	ConfinementPlan,
 	GloveChannel,
 	Policy,
 	Reach,

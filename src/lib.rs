@@ -14,6 +14,8 @@ pub mod policy;
 pub mod process;
 pub mod references;
 pub mod research;
+#[cfg(unix)]
+pub mod sandbox;
 pub mod shell;
 pub mod verify;
 pub mod workspace;

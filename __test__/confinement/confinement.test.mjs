@@ -25,7 +25,7 @@ test("the keeper's probe finds what the kernel offers", { skip: process.platform
 		...USER,
 		encoding: "utf8",
 	});
-	assert.equal(stdout.trim() || "none", systemLevel);
+	assert.equal(stdout ? JSON.parse(stdout).level : "none", systemLevel);
 });
 
 function shop(files) {
@@ -237,10 +237,8 @@ describe("confinement", { skip: withoutLandlock }, () => {
 		assert.equal((await confined(shop(), successes(attempts))).stdout, "2\n3\n");
 	});
 
-	test("a Unix socket outside is closed, on a kernel that can", async (t) => {
+	test("a Unix socket outside is closed", async (t) => {
 		const project = shop();
-		const abi = execFileSync("perl", ["-e", "print syscall(444, 0, 0, 1)"]);
-		if (Number(abi) < 9) return t.skip("this kernel's Landlock does not cover Unix sockets");
 		const path = await serve(t, project.path("~/service.sock"));
 		chmodSync(path, 0o777);
 		const command = `node -e 'net.connect("${path}").pipe(process.stdout)'`;
@@ -262,7 +260,7 @@ describe("confinement", { skip: withoutLandlock }, () => {
 	test("under a stand-in for a kernel without Landlock, nothing runs", async () => {
 		const project = shop();
 		const { error } = await confined(project, "touch ran", { under: underFilter(project, "no-landlock") });
-		assert.match(error, /did not run.*Linux 6\.12/);
+		assert.match(error, /did not run.*Linux 5\.19/);
 		assert.equal(project.exists("ran"), false);
 	});
 });

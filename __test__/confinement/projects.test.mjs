@@ -1,11 +1,10 @@
 // Real test runners under confinement, as an ordinary user, with dependencies installed and nothing built.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { confined, without, withoutLandlock } from "../support/confined.mjs";
 import { scratch } from "../support/scratch.mjs";
-import { USER } from "../support/unprivileged.mjs";
+import { reachableRust } from "../support/unprivileged.mjs";
 
 function committed(files) {
 	const project = scratch({ ".gitignore": ".env\ntarget\nnode_modules\ncoverage\n", ".env": "A=1", ...files });
@@ -19,15 +18,6 @@ async function passes(project, command, expected, env) {
 	assert.equal(exitCode, 0, output);
 	assert.match(output, expected);
 	assert.doesNotMatch(output, /warn|denied|read-only|^(\?\?| M) /im);
-}
-
-/** The folder of a cargo and a rustc that the ordinary user can reach. Root's own are in its home. */
-function rustFor(project) {
-	const sysroot = execFileSync("rustc", ["--print", "sysroot"], { encoding: "utf8" }).trim();
-	if (!USER.uid) return join(sysroot, "bin");
-	const copy = join(dirname(project.cwd), "rust");
-	execFileSync("sh", ["-c", 'mkdir "$1" && cp -r "$0/bin" "$0/lib" "$1"', sysroot, copy]);
-	return join(copy, "bin");
 }
 
 describe("under confinement", { skip: withoutLandlock }, () => {
@@ -72,6 +62,6 @@ describe("under confinement", { skip: withoutLandlock }, () => {
 		execFileSync("cargo", ["generate-lockfile", "--offline", "-q"], { cwd: project.cwd });
 		project.git("add", "Cargo.lock");
 		project.git("commit", "-qm", "lock");
-		await passes(project, "cargo test", /1 passed/, { PATH: `${rustFor(project)}:${process.env.PATH}` });
+		await passes(project, "cargo test", /1 passed/, { PATH: `${reachableRust()}:${process.env.PATH}` });
 	});
 });

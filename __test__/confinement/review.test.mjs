@@ -51,7 +51,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		const { toolResults, requests, stderr } = await runPi(project, { script, args: REVIEW, env });
 		assert.match(toolResults[0].text, /key=\nreached the end/);
 		assert.match(toolResults[0].text, /shell is confined.*Do not try to work around it/s);
-		assert.match(stderr, /confinement\.readable/);
+		assert.match(stderr, /reading apps\/web\/\.env.*"readable": \["apps\/web\/\.env"\]/);
 		assert.equal(project.read("src/main.js"), "original");
 		assert.doesNotMatch(JSON.stringify(requests), /nested-secret|provider-key/);
 		assert.match(toolResults[1].text, /Blocked by Belay.*needs a person's approval/s, "the gate still judges");
@@ -73,7 +73,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		const script = [bash("grep OPENAI_API_KEY src/errors.js"), bash("grep -r secret apps | head")];
 		const { toolResults } = await runPi(project, { script, args: REVIEW, env: { OPENAI_API_KEY: "k", LC_ALL: "C" } });
 		assert.equal(toolResults[0].text, project.read("src/errors.js"));
-		assert.match(toolResults[1].text, /refused reading a secret file \(confinement\.readable\)/);
+		assert.match(toolResults[1].text, /refused reading apps\/web\/\.env\./);
 	});
 
 	test("when Pi is killed, a confined tree ends and its folders go", async (t) => {
@@ -120,7 +120,7 @@ describe("review mode", { skip: withoutLandlock }, () => {
 		};
 		const untrusted = await attempt();
 		assert.equal(untrusted.isError, true);
-		assert.match(untrusted.text, /the mode refused.*\.ports/);
+		assert.match(untrusted.text, /the mode refused.*"ports"/);
 		assert.equal((await attempt("--approve")).text, "42\n");
 	});
 

@@ -175,3 +175,15 @@ test("what Pi's PowerShell starts ends with Pi", windows, async (t) => {
 	await family.started();
 	await family.gone();
 });
+
+// On Linux, __test__/sandbox runs the same checks at every level.
+test("under Seatbelt, the boundary of both profiles holds", { skip: process.platform !== "darwin" }, async () => {
+	const { home } = scratch({}, "/var/tmp");
+	const env = { PATH: "/usr/bin:/bin", HOME: join(home, "home"), EXPECTED_LEVEL: "seatbelt" };
+	const { stdout, stderr } = await run({
+		program: process.execPath,
+		args: [join(ROOT, "__test__/sandbox/boundary.mjs")],
+		env,
+	});
+	assert.match(stdout, /The boundary holds/, stderr);
+});

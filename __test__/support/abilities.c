@@ -1,4 +1,4 @@
-// Asks the kernel, and not Belay, what confinement it can give. Prints `none`, `closed` or `isolated`.
+// Asks the kernel, and not Belay, what confinement it can give. Prints `none`, `basic` or `full`.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <sched.h>
@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ASK_FOR_VERSION = 1, VERSION_OF_LINUX_6_12 = 6 };
+enum { ASK_FOR_VERSION = 1, VERSION_OF_LINUX_5_19 = 2 };
 
 // Some systems allow a user namespace, and then refuse to do anything in it.
 static int has_namespaces(void) {
@@ -18,6 +18,6 @@ static int has_namespaces(void) {
 }
 
 int main(void) {
-	int has_landlock = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_FOR_VERSION) >= VERSION_OF_LINUX_6_12;
-	printf("%s", !has_landlock ? "none" : has_namespaces() ? "isolated" : "closed");
+	int has_landlock = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_FOR_VERSION) >= VERSION_OF_LINUX_5_19;
+	printf("%s", !has_landlock ? "none" : has_namespaces() ? "full" : "basic");
 }

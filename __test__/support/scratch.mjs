@@ -17,8 +17,8 @@ process.on("exit", () => {
 });
 
 /** Makes the project with `files`: paths from the project or from `~/`, each with its text or a value for JSON. */
-export function scratch(files = {}) {
-	const home = realpathSync.native(mkdtempSync(join(tmpdir(), "belay-test-")));
+export function scratch(files = {}, under = tmpdir()) {
+	const home = realpathSync.native(mkdtempSync(join(under, "belay-test-")));
 	homes.push(home);
 	const cwd = join(home, "shop");
 	const path = (name) => (name.startsWith("~/") ? join(home, name.slice(2)) : join(cwd, name));

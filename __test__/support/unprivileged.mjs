@@ -35,6 +35,22 @@ export function reachableRoot() {
 	return reachable;
 }
 
+/** The folder of a cargo and a rustc that that user can reach. Root's own are in its home. */
+export function reachableRust() {
+	const sysroot = execFileSync("rustc", ["--print", "sysroot"], { encoding: "utf8" }).trim();
+	if (!USER.uid) return join(sysroot, "bin");
+	const copy = mkdtempSync(join(tmpdir(), "belay-rust-"));
+	process.on("exit", () => rmSync(copy, { recursive: true }));
+	chmodSync(copy, 0o755);
+	execFileSync("sh", [
+		"-c",
+		'cp -rl "$0/bin" "$0/lib" "$1" 2>/dev/null || cp -r "$0/bin" "$0/lib" "$1"',
+		sysroot,
+		copy,
+	]);
+	return join(copy, "bin");
+}
+
 /** Starts Pi over RPC as that user, for the test `t`. Takes the options of `prepare`. */
 export async function unprivilegedPi(t, project, options) {
 	const root = reachableRoot();

@@ -60,6 +60,7 @@ export async function examine(place: Place): Promise<Report> {
 		addon: () => ok("loaded", `${about}.`),
 		supervision: () => system.supervision(description, repair),
 		confinement: () => system.confinement(description),
+		sandbox: () => system.sandbox(description),
 		policy: () => files.layers(description),
 		consent: () => files.consent(description),
 		modes: () => files.modes(description, place),

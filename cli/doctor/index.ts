@@ -7,7 +7,7 @@ const HAS_PROBLEMS = 2;
 
 const USAGE = `Usage: belay doctor [options]
 
-Asks Pi whether it loads Belay in this folder, and checks the addon, supervision, confinement, the policy, consent,
+Asks Pi whether it loads Belay in this folder, and checks the addon, supervision, the sandbox, the policy, consent,
 modes, Sage, Trail, Glove and the five extensions that Belay replaces. Each fault comes with its remedy.
 
 Options:

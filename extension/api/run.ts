@@ -1,10 +1,13 @@
 import { resolve } from "node:path";
 import { supervisionLevel as levelHere, loadPolicy, type Policy } from "#native";
 import { type Allowances, planConfinement } from "../host/confinement.js";
-import { type RunOptions as PlainOptions, type RunResult, runToEnd } from "../host/run.js";
+import { type RunOptions as PlainOptions, type RunResult as PlainResult, runToEnd } from "../host/run.js";
 import { type Known, warnOfUnknown } from "./options.js";
 
-export type { RunResult };
+export interface RunResult extends PlainResult {
+	/** With `sandbox`, the hooks, settings and policy files that changed all the same, if any did. */
+	protectedChanges?: string[];
+}
 
 export interface RunOptions extends PlainOptions {
 	/**
@@ -12,6 +15,11 @@ export interface RunOptions extends PlainOptions {
 	 * The tree then ends with its first command. Where the system cannot confine, the call rejects and nothing runs.
 	 */
 	confine?: boolean | Allowances;
+	/**
+	 * Runs the tree in the sandbox, by the policy of `cwd` and with any more that this allows. Where the system has none,
+	 * the call rejects and nothing runs. `confine` is stricter, and comes first.
+	 */
+	sandbox?: boolean | Omit<Allowances, "ports">;
 }
 
 const OPTIONS: Known<RunOptions> = {
@@ -25,6 +33,7 @@ const OPTIONS: Known<RunOptions> = {
 	maxOutputBytes: true,
 	signal: true,
 	confine: true,
+	sandbox: true,
 };
 const ALLOWANCES: Known<Allowances> = { writable: true, readable: true, variables: true, ports: true };
 
@@ -46,13 +55,17 @@ export const supervisionLevel = levelHere() as "subreaper" | "group" | "job";
  */
 export async function run(given: RunOptions): Promise<RunResult> {
 	warnOfUnknown("run", given, OPTIONS);
-	const { confine, ...options } = given;
-	if (!confine) return runToEnd(options);
+	const { confine, sandbox, ...options } = given;
+	const allowed = confine || sandbox;
+	if (!allowed) return runToEnd(options);
 	if (typeof confine === "object") warnOfUnknown("run's confine", confine, ALLOWANCES);
 	const cwd = resolve(options.cwd ?? ".");
 	const { HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR } = process.env;
 	const key = JSON.stringify([cwd, HOME, TMPDIR, BELAY_POLICY, PI_CODING_AGENT_DIR]);
 	if (latest?.key !== key) latest = { key, policy: loadPolicy({ cwd }) };
-	const plan = await planConfinement(await latest.policy, options.env, confine === true ? {} : confine);
-	return runToEnd({ ...options, confinement: plan.encoded });
+	const profile = confine ? "review" : "work";
+	const plan = await planConfinement(await latest.policy, profile, options.env, allowed === true ? {} : allowed);
+	const result = await runToEnd({ ...options, confinement: plan.encoded });
+	const protectedChanges = confine ? [] : await plan.changes();
+	return protectedChanges.length > 0 ? { ...result, protectedChanges } : result;
 }

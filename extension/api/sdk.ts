@@ -21,9 +21,18 @@ export interface BelayOptions {
 	trusted?: boolean;
 	/** Answers the calls that the policy asks about. Without it they go to the host's UI, and with none they are blocked. */
 	approve?: Approve;
+	/** Turns the sandbox on, as `--belay-sandbox` does. */
+	sandbox?: boolean;
 }
 
-const OPTIONS: Known<BelayOptions> = { policy: true, policyFile: true, features: true, trusted: true, approve: true };
+const OPTIONS: Known<BelayOptions> = {
+	policy: true,
+	policyFile: true,
+	features: true,
+	trusted: true,
+	approve: true,
+	sandbox: true,
+};
 const RESOURCE_OPTIONS: Known<ResourceOptions> = {
 	cwd: true,
 	agentDir: true,
@@ -72,9 +81,9 @@ interface Running {
 
 export function createBelay(options: BelayOptions = {}): Belay {
 	warnOfUnknown("createBelay", options, OPTIONS);
-	const { policy, features, policyFile, trusted, approve } = options;
+	const { policy, features, policyFile, trusted, approve, sandbox } = options;
 	const layer = features ? { ...policy, features: { ...(policy?.features as object), ...features } } : policy;
-	const hostOptions = { policyText: JSON.stringify(layer, null, "\t"), policyFile, trusted, approve };
+	const hostOptions = { policyText: JSON.stringify(layer, null, "\t"), policyFile, trusted, approve, sandbox };
 	/** Pi runs the factory again for each reload. */
 	let running: Running[] = [];
 	let isDisposed = false;

@@ -1,10 +1,15 @@
-import type { ConfinementPlan, Policy } from "#native";
+import { dirname } from "node:path";
+import { ADDON_FILE, type ConfinementPlan, type ConfinementRequest, type Policy } from "#native";
 import { KEEPER } from "./keeper.js";
+import { packageFile } from "./package-files.js";
 import { runToEnd } from "./run.js";
 import { messageOf } from "./text.js";
 import { encodeEnv, type ProcessOptions } from "./tree.js";
 
-/** What a confined command is allowed on top of the policy's `confinement` settings, which these mirror. */
+/** `review` is a restricted mode's confinement, and `work` the sandbox of an ordinary session. */
+export type Profile = "review" | "work";
+
+/** What a confined command is allowed on top of the policy's settings, which these mirror. */
 export interface Allowances {
 	/** Files and folders to write, and Unix sockets to connect to. A relative path starts from the project. */
 	writable?: string[];
@@ -16,8 +21,12 @@ export interface Allowances {
 	ports?: number[];
 }
 
-/** What this system can do: give a command a network of its own, only close the network to it, or not confine at all. */
-export type Ability = { level: "isolated" | "closed" } | { level: "none"; reason: string };
+/** What the keeper has seen this system enforce, with its version of Landlock. */
+export interface Enforcement {
+	level: "full" | "basic" | "seatbelt";
+	abi: number;
+}
+export type Ability = Enforcement | { level: "none"; reason: string };
 
 let probed: Promise<Ability> | undefined;
 
@@ -30,26 +39,40 @@ export async function confinementAbility(): Promise<Ability> {
 }
 
 async function probe(): Promise<Ability> {
-	if (process.platform !== "linux") return { level: "none", reason: "it needs Linux" };
+	if (process.platform === "win32") return { level: "none", reason: "it needs Linux or macOS" };
 	try {
-		const { stdout, stderr } = await runToEnd({ program: KEEPER, args: ["--probe"], cwd: "/" });
-		const level = stdout.trim();
-		if (level === "isolated" || level === "closed") return { level };
-		return { level: "none", reason: stderr.replace("belay-keeper:", "").trim() };
+		const { exitCode, stdout, stderr } = await runToEnd({ program: KEEPER, args: ["--probe"], cwd: "/" });
+		return exitCode === 0 ? JSON.parse(stdout) : { level: "none", reason: stderr.replace("belay-keeper:", "").trim() };
 	} catch (error) {
 		return { level: "none", reason: messageOf(error) };
 	}
 }
 
-/** Plans one command's confinement. Rejects if this system cannot enforce it. */
-export async function planConfinement(
-	policy: Policy,
+/** What a level does not hold, each in a few words. The threat model has the rest. */
+export function lacks({ level, abi }: Enforcement, profile: Profile): string[] {
+	const isForWork = profile === "work";
+	const found = {
+		"git's hooks and config (watched)": level === "basic" && isForWork,
+		"file modes": level === "basic",
+		"signals to your other programs": abi < 6 && (isForWork || level === "basic"),
+		"sockets, against a hostile program": level === "basic" && abi < 9,
+		"unknown sockets in temp": level === "seatbelt" && isForWork,
+	};
+	return Object.entries(found).flatMap(([what, isLacking]) => (isLacking ? [what] : []));
+}
+
+/** What the addon needs to know of one command. Rejects if this system cannot confine it. */
+export async function requestFor(
+	profile: Profile,
 	env: ProcessOptions["env"] = process.env,
-	{ writable = [], readable = [], variables = [], ports = [], ...others }: Allowances,
-): Promise<ConfinementPlan> {
-	const [unknown] = Object.keys(others);
-	if (unknown)
-		throw new TypeError(`\`confine\` takes writable, readable, variables and ports, but not \`${unknown}\`.`);
+	{ writable = [], readable = [], variables = [], ports = [], ...others }: Allowances = {},
+): Promise<ConfinementRequest> {
+	const isForWork = profile === "work";
+	const [unknown] = [...Object.keys(others), ...(isForWork && ports.length > 0 ? ["ports"] : [])];
+	const known = isForWork
+		? "`sandbox` takes writable, readable and variables"
+		: "`confine` takes writable, readable, variables and ports";
+	if (unknown) throw new TypeError(`${known}, but not \`${unknown}\`.`);
 	for (const [name, list] of Object.entries({ writable, readable, variables })) {
 		if (Array.isArray(list) && list.every((item) => typeof item === "string")) continue;
 		throw new TypeError(`\`${name}\` must be a list of texts.`);
@@ -59,6 +82,15 @@ export async function planConfinement(
 	}
 	const ability = await confinementAbility();
 	if (ability.level === "none") throw new Error(`The command did not run. It cannot be confined: ${ability.reason}.`);
-	const isIsolated = ability.level === "isolated";
-	return policy.confinement({ isIsolated, env: encodeEnv(env), writable, readable, variables, ports });
+	const installation = [dirname(packageFile("package.json")), dirname(ADDON_FILE)];
+	const allowed = { writable, readable, variables, ports };
+	return { isForWork, ability: JSON.stringify(ability), env: encodeEnv(env), installation, ...allowed };
+}
+
+/** Plans one command's confinement. Rejects if this system cannot enforce it. */
+export async function planConfinement(
+	policy: Policy,
+	...request: Parameters<typeof requestFor>
+): Promise<ConfinementPlan> {
+	return policy.confinement(await requestFor(...request));
 }

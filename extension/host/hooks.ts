@@ -53,7 +53,9 @@ export interface Restrictions {
 export interface Confiner {
 	/** Whether the next `bash` call can run confined. */
 	isAble(): Promise<boolean>;
-	/** The confinement that it would get, in a few words, if any. */
+	/** Whether `bash` is Belay's, or will be by the next prompt. */
+	ownsShell(ctx: ExtensionContext): Promise<boolean>;
+	/** The confinement that a restricted mode's would get, in a few words, if any. */
 	describe(ctx: ExtensionContext): Promise<string | undefined>;
 }
 

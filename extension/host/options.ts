@@ -19,4 +19,5 @@ export interface HostOptions {
 	policyFile?: string;
 	trusted?: boolean;
 	approve?: Approve;
+	sandbox?: boolean;
 }

@@ -10,6 +10,8 @@ export interface Parent {
 	policy: PolicySources;
 	/** What restricted the parent when it started this child, and the tools that it listed. */
 	restriction?: Restriction;
+	/** Set if the parent's sandbox was on, with what its user has let through. */
+	sandbox?: { approvals: string[] };
 	/** Where the parent takes questions. */
 	socket: string;
 	/** The parent's prompt, to which its changes in that project belong. */

@@ -13,6 +13,7 @@ import type { Wiring } from "./hooks.js";
 import type { Notices } from "./notices.js";
 import type { Parent } from "./parent.js";
 import { type Answer, CallRecord, type GatedCall, mayRun, type Outcome } from "./record.js";
+import type { Sandbox } from "./sandbox.js";
 import { messageOf } from "./text.js";
 
 const UNATTENDED =
@@ -20,15 +21,19 @@ const UNATTENDED =
 	"The user can allow it in a policy file, such as one named by --belay-policy.";
 
 const reasonOf = (answers: Answer[]) => answers.map((answer) => answer.reason).join("\n");
+const openQuestions = ({ answers, approved }: CallRecord) =>
+	answers.filter((ask) => ask.action === "ask" && !approved.some(({ reason }) => reason === ask.reason));
 
 export class Pipeline {
 	readonly #wiring: Wiring;
 	readonly #notices: Notices;
 	readonly #files: Files;
+	readonly #sandbox: Sandbox;
 	/** The calls that have passed and not yet ended, in the order of their arrival. */
 	readonly #records = new Map<string, CallRecord>();
 
-	constructor(pi: ExtensionAPI, notices: Notices, files: Files, wiring: Wiring) {
+	constructor(pi: ExtensionAPI, notices: Notices, files: Files, sandbox: Sandbox, wiring: Wiring) {
+		this.#sandbox = sandbox;
 		this.#files = files;
 		this.#wiring = wiring;
 		this.#notices = notices;
@@ -60,10 +65,10 @@ export class Pipeline {
 	async #resumeBatch(ctx: ExtensionContext): Promise<string | undefined> {
 		for (const feature of this.#wiring.hooks) await feature.waited?.(ctx);
 		for (const call of this.running().filter((it) => this.#isStricterNow(it))) {
-			const block = await this.#check(call, ctx);
+			const block = (await this.#check(call, ctx)) ?? openQuestions(call)[0];
 			if (!block) continue;
 			// Pi has no later hook before its own tools, so only an abort stops this one.
-			this.#notices.say(ctx, `the mode no longer allows a waiting call of ${call.tool}, so the turn was stopped.`);
+			this.#notices.say(ctx, `the session no longer allows a waiting call of ${call.tool}, so the turn was stopped.`);
 			ctx.abort();
 			return `Blocked by Belay. ${block.reason}`;
 		}
@@ -97,8 +102,7 @@ export class Pipeline {
 		if (block && isAppealed && (await this.#appeal(call, block, ctx))) block = await this.#check(call, ctx);
 		if (block) return { kind: "blocked", reason: block.reason };
 
-		const isOpen = (ask: Answer) => ask.action === "ask" && !call.approved.some(({ reason }) => reason === ask.reason);
-		const asks = call.answers.filter(isOpen);
+		const asks = openQuestions(call);
 		if (asks.length === 0) {
 			return { kind: call.approved.length > 0 ? "approved" : "allowed", reason: reasonOf(call.approved) };
 		}
@@ -115,7 +119,10 @@ export class Pipeline {
 		const { restrictions, confiner, hooks } = this.#wiring;
 		await restrictions.load(ctx);
 		call.restriction = restrictions.current();
-		if (call.restriction && call.tool === "bash" && (await confiner.isAble())) call.confinement ??= { writable: [] };
+		call.isSandboxed = await this.#sandbox.isOn(ctx);
+		const profile = call.restriction ? "review" : call.isSandboxed ? "work" : undefined;
+		const isConfined = profile && call.tool === "bash" && (await confiner.isAble());
+		call.confinement = isConfined ? { profile, writable: [], readable: [] } : undefined;
 		call.answers = [];
 		for (const feature of hooks) {
 			const answer = await feature.check?.(call, ctx);
@@ -231,8 +238,8 @@ export class Pipeline {
 		return Object.assign({}, ...(await Promise.all(this.#wiring.hooks.map((feature) => feature.bequeath?.(ctx)))));
 	}
 
-	#isStricterNow({ restriction }: CallRecord): boolean {
+	#isStricterNow({ restriction, isSandboxed }: CallRecord): boolean {
 		const now = this.#wiring.restrictions.current();
-		return now !== undefined && now.name !== restriction?.name;
+		return (now !== undefined && now.name !== restriction?.name) || (this.#sandbox.wasOn && !isSandboxed);
 	}
 }

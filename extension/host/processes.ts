@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type RunOptions, type RunResult, runToEnd } from "./run.js";
 import { type Spawned, spawnStreaming } from "./spawn.js";
-import type { ProcessOptions, Tree } from "./tree.js";
+import type { ProcessOptions, Tree, TreeOptions } from "./tree.js";
 import { isPiCli } from "./trust.js";
 
 export type { ProcessOptions, RunOptions, RunResult, Spawned };
@@ -19,7 +19,7 @@ export class Processes {
 	readonly #own = new Set<Tree>();
 
 	/** Runs a command to its end, as the public `run` does. What it leaves running is adopted until shutdown. */
-	run(options: RunOptions): Promise<RunResult> {
+	run(options: RunOptions & Pick<TreeOptions, "confinement">): Promise<RunResult> {
 		return runToEnd(options, (tree) => this.#adopt(tree));
 	}
 

@@ -1,4 +1,5 @@
 import type { Objection, Reach } from "#native";
+import type { Profile } from "./confinement.js";
 
 /** A tool call that waits at the gate. */
 export interface GatedCall {
@@ -43,6 +44,15 @@ export interface Restriction {
 	listed: string[];
 }
 
+/** How a call is confined, and what it may use beyond the policy's settings. */
+export interface Confined {
+	profile: Profile;
+	writable: string[];
+	readable: string[];
+	/** A note for the model, beside the result. */
+	hint?: string;
+}
+
 /** All that is known of one call. It is made when the call arrives, and dropped when it ends. */
 export class CallRecord implements GatedCall {
 	readonly id: string;
@@ -55,8 +65,12 @@ export class CallRecord implements GatedCall {
 	input: Record<string, unknown>;
 	/** What restricted the session when the call was judged. */
 	restriction: Restriction | undefined;
-	/** Set if it runs confined, with the files that Belay's own additions to the command write. */
-	confinement: { writable: string[] } | undefined;
+	/** Whether the sandbox was on when the call was judged. */
+	isSandboxed = false;
+	/** Set if it runs confined. Belay's own additions to the command add the files that they write. */
+	confinement: Confined | undefined;
+	/** For a command that leaves the sandbox, a `PATH` without the folders that the model can write. */
+	searchPath: string | undefined;
 	answers: Answer[] = [];
 	wasAsked = false;
 	/** Whether other calls may be running while it is prepared. Pi prepares a whole batch before it starts any. */

@@ -10,6 +10,7 @@ import { findParent, type Parent, type PolicySources } from "./parent.js";
 import { Pipeline } from "./pipeline.js";
 import { Processes } from "./processes.js";
 import { PromptSections } from "./prompt-sections.js";
+import { Sandbox } from "./sandbox.js";
 import { Status } from "./status.js";
 import { trustInPi } from "./trust.js";
 
@@ -32,6 +33,7 @@ export class Session {
 	readonly processes = new Processes();
 	readonly sections: PromptSections;
 	readonly files: Files;
+	readonly sandbox: Sandbox;
 
 	#wired: { wiring: Wiring; pipeline: Pipeline } | undefined;
 	#parent: { found: Parent | undefined } | undefined;
@@ -43,6 +45,7 @@ export class Session {
 		this.values = values;
 		this.options = options;
 		this.sections = new PromptSections(pi);
+		this.sandbox = new Sandbox(this);
 		const { notices } = this;
 		this.files = new Files({
 			pi,
@@ -62,7 +65,7 @@ export class Session {
 	): Promise<Session> {
 		const session = new Session(pi, values, options);
 		const wiring = await wire(session);
-		session.#wired = { wiring, pipeline: new Pipeline(pi, session.notices, session.files, wiring) };
+		session.#wired = { wiring, pipeline: new Pipeline(pi, session.notices, session.files, session.sandbox, wiring) };
 		session.processes.endAtShutdown(pi);
 		return session;
 	}

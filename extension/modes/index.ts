@@ -50,7 +50,9 @@ export function modes(session: Session): { restrictions: Restrictions; hooks: Ho
 			async check(call, ctx) {
 				const bindsChildren = await children.prepareFor(call, ctx);
 				const { restriction } = call;
-				return restriction ? guard(session, restriction, bindsChildren, call, ctx) : children.judgeCommands(call, ctx);
+				return restriction
+					? guard(session, restriction, bindsChildren, call, ctx)
+					: children.judgeCommands(call, bindsChildren, ctx);
 			},
 			ask: children.askParent,
 			after({ tool, restriction }, result, ctx) {

@@ -4,21 +4,19 @@ import type {
 	ExtensionContext,
 	ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { ruleOn } from "../host/call.js";
-import { confinementAbility, planConfinement } from "../host/confinement.js";
+import { confinementAbility, lacks } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import { shellOf } from "../host/shell-program.js";
 import { messageOf } from "../host/text.js";
 import type { Tree } from "../host/tree.js";
 import type { Background } from "./background.js";
+import type { ConfinedRun } from "./confined.js";
 import { execute } from "./execute.js";
 import { forPowerShell } from "./powershell.js";
-import { Refusals } from "./refusals.js";
 import { processSettings } from "./settings.js";
+import { WISH } from "./wish.js";
 
 type Definition = ReturnType<Session["values"]["agent"]["createBashToolDefinition"]>;
-
-const LEVELS = { isolated: "confined, own loopback", closed: "confined, no TCP", none: undefined };
 
 /** Pi's own `bash` or `powershell` tool, with the supervisor underneath. */
 export class SupervisedShell {
@@ -26,6 +24,7 @@ export class SupervisedShell {
 	readonly #session: Session;
 	readonly #background: Background;
 	#definition: Definition | undefined;
+	#takesWishes = false;
 
 	constructor(session: Session, background: Background, name: "bash" | "powershell") {
 		this.#tool = name;
@@ -39,8 +38,17 @@ export class SupervisedShell {
 
 	/** The confinement that a restricted mode's next call would get, for the banner. */
 	async describeConfinement(ctx: ExtensionContext): Promise<string | undefined> {
-		if (!this.isInForce() && !(await this.#mayRegister(ctx))) return undefined;
-		return LEVELS[(await confinementAbility()).level];
+		const ability = await confinementAbility();
+		if (ability.level === "none" || !(await this.willBeInForce(ctx))) return undefined;
+		const open = lacks(ability, "review").map((what) => what.split(/,| to /)[0]);
+		const network = ability.level === "full" ? "own loopback" : "no TCP";
+		return `confined, ${network}${open.length > 0 ? ` (not held: ${open.join(", ")})` : ""}`;
+	}
+
+	async willBeInForce(ctx: ExtensionContext): Promise<boolean> {
+		const session = this.#session;
+		const isWanted = async () => (await session.isOn("processes", ctx)) || session.sandbox.isOn(ctx);
+		return this.isInForce() || (this.#current()?.sourceInfo.source === "builtin" && isWanted());
 	}
 
 	/** Whether this tool is the one that will execute a call. */
@@ -52,9 +60,14 @@ export class SupervisedShell {
 	/** Takes the place of Pi's built-in tool, and of no other. */
 	async register(ctx: ExtensionContext): Promise<void> {
 		const { pi } = this.#session;
-		if (!(await this.#mayRegister(ctx))) return;
+		const takesWishes = this.#tool === "bash" && (await this.#session.sandbox.isOn(ctx));
+		if (this.isInForce() ? takesWishes === this.#takesWishes : !(await this.willBeInForce(ctx))) return;
+		this.#takesWishes = takesWishes;
+		const { parameters, ...plain } = this.#define(ctx.cwd);
+		const properties = { ...parameters.properties, sandbox: WISH };
 		this.#definition = {
-			...this.#define(ctx.cwd),
+			...plain,
+			parameters: takesWishes ? { ...parameters, properties } : parameters,
 			defaultActive: false,
 			execute: (...call) => this.#execute(...call),
 		};
@@ -62,10 +75,6 @@ export class SupervisedShell {
 		const active = pi.getActiveTools();
 		pi.registerTool(this.#definition as ToolDefinition);
 		if (pi.getActiveTools().length !== active.length) pi.setActiveTools(active);
-	}
-
-	async #mayRegister(ctx: ExtensionContext): Promise<boolean> {
-		return this.#current()?.sourceInfo.source === "builtin" && (await this.#session.isOn("processes", ctx));
 	}
 
 	#current() {
@@ -84,7 +93,7 @@ export class SupervisedShell {
 		const call = await session.pipeline.execute({ id, tool: this.#tool, input }, ctx);
 		const { timeoutSeconds, graceMs, keep } = await processSettings(session, ctx);
 		let tree: Tree | undefined;
-		let refusals: Refusals | undefined;
+		let confined: ConfinedRun | undefined;
 		const own = (started: Tree) => {
 			tree = started;
 			this.#background.add(started, command, ctx);
@@ -95,32 +104,30 @@ export class SupervisedShell {
 				return execute(shell, forPowerShell(shell.shell, text), { ...options, cwd }, own);
 			}
 			const shell = shellOf(session);
-			if (!call.confinement) return execute(shell, text, { ...options, cwd, graceMs, keep }, own);
-			const policy = await session.policy(ctx);
-			const plan = await planConfinement(policy, options.env, call.confinement);
-			const { categories } = (await ruleOn(policy, call)).verdict;
-			refusals = new Refusals(plan.withheld, command, categories.join() === "safeRead");
+			const env = call.searchPath && !call.confinement ? { ...options.env, PATH: call.searchPath } : options.env;
+			if (call.confinement) {
+				confined = await (await import("./confined.js")).prepareConfined(session, call, call.confinement, env, ctx);
+			}
 			const onData = (data: Buffer) => {
-				refusals?.watch(data);
+				confined?.watch(data);
 				options.onData(data);
 			};
-			return execute(shell, text, { ...options, onData, cwd, graceMs, confinement: plan.encoded }, own);
+			const confinement = confined?.confinement;
+			return execute(shell, text, { ...options, env, onData, cwd, graceMs, keep, confinement }, own);
 		};
 		const commandPrefix = session.pi.getSettings().shellCommandPrefix;
 		const tool = this.#define(ctx.cwd, { commandPrefix, operations: { exec } });
 		const decorated = this.#tool === "powershell" ? command : await session.pipeline.commandOf(call, ctx);
 		const timeout = input.timeout ?? timeoutSeconds;
-		const explain = () => {
-			const explanation = refusals?.explain();
-			if (explanation) session.notices.once(ctx, explanation.toPerson);
-			return explanation?.toModel;
-		};
-		const result = await tool.execute(id, { command: decorated, timeout }, signal, onUpdate, ctx).catch((error) => {
-			// A command that waits for what it was refused ends in a timeout.
-			const text = signal?.aborted ? undefined : explain();
-			throw text ? new Error(`${messageOf(error)}\n${text}`) : error;
-		});
-		const text = explain() ?? (tree && (await this.#background.describe(tree)));
+		const explain = async () => (await confined?.explain())?.filter(Boolean).join("\n");
+		const result = await tool
+			.execute(id, { command: decorated, timeout }, signal, onUpdate, ctx)
+			.catch(async (error) => {
+				// A command that waits for what it was refused ends in a timeout.
+				const text = await explain();
+				throw text && !signal?.aborted ? new Error(`${messageOf(error)}\n${text}`) : error;
+			});
+		const text = [await explain(), tree && (await this.#background.describe(tree))].filter(Boolean).join("\n");
 		return text ? { ...result, content: [...result.content, { type: "text" as const, text }] } : result;
 	}
 }

@@ -1,80 +1,151 @@
+import { StringDecoder } from "node:string_decoder";
+import type { ConfinementPlan, Refusal } from "#native";
+import type { Profile } from "../host/confinement.js";
+
 /** The kernel gives a confined command plain errors, so its output is all there is to go by. */
-const SIGNS = [
-	{
-		pattern: /Read-only file system|EROFS/i,
-		what: "a write outside $TMPDIR and the build output folders",
-		setting: "confinement.writable",
-	},
-	{
-		pattern: /Permission denied|EACCES/i,
-		what: "reading a secret file, or a write or connection that is not allowed",
-		setting: "confinement.readable, .writable or .ports",
-	},
-	{
-		pattern:
-			/Connection refused|ECONNREFUSED|Network is unreachable|ENETUNREACH|ENOTFOUND|EAI_AGAIN|name resolution|Could(n't| not) (resolve|connect)|Failed to connect/i,
-		what: "a connection to anything but the command's own servers",
-		setting: "confinement.ports",
-	},
-];
+const ABOUT_A_PATH =
+	/Read-only file system|Permission denied|Operation not permitted|resource busy|\bE(ROFS|ACCES|PERM|BUSY)\b/gi;
 /** What a reading command prints is the project's text, which may well name an error. Only its own complaint counts. */
-const READERS_SIGNS = [
-	{
-		pattern: /^[\w./-]+: [^\n"`]*: Permission denied( \(os error 13\))?$/m,
-		what: "reading a secret file",
-		setting: "confinement.readable",
-	},
+const READERS_COMPLAINT = /^[\w./-]+: [^\n"`]*: (Permission denied|Operation not permitted)( \(os error \d+\))?$/gm;
+const READ_ONLY = /Read-only file system|\bEROFS\b/i;
+const NO_NETWORK =
+	/Connection refused|ECONNREFUSED|Network is unreachable|ENETUNREACH|ENOTFOUND|EAI_AGAIN|name resolution|Could(n't| not) (resolve|connect)|Failed to connect|(connect|socket|listen):? (EACCES \d|Permission denied)/i;
+const NO_TOKEN = /\bE40[13]\b|ENEEDAUTH|\b40[13] (Unauthorized|Forbidden)|FETCH_40[134]|User for \S+:|\bE404\b/i;
+/** What only running outside mends. */
+const NEEDS_OUTSIDE: Array<[RegExp, string]> = [
+	[
+		/Permission denied \(publickey|Host key verification failed|could not read Username|gh auth login|failed to sign the data|Unable to locate credentials|connection to your authentication agent/i,
+		"your keys and logins",
+	],
+	[/connect to the [Dd]ocker (daemon|API)|Failed to connect to (\w+ scope )?bus/, "a service's socket"],
+	[/"no new privileges" flag|sudo: .*(must be owned by uid 0|setuid)/, "the rights of sudo"],
+	[/kill\b.*Operation not permitted|kill EPERM/, "a signal to a process that was not started in it"],
 ];
-/** Longer than any sign, which may be cut in two. */
-const OVERLAP = 512;
+export const CHROMIUM = /No usable sandbox|chrome_crashpad_handler|SUID sandbox helper|zygote_host_impl_linux/;
+const CHROMIUM_ADVICE =
+	"Chromium cannot start its own sandbox inside this one, or write its settings. " +
+	"Start it with --no-sandbox, and with XDG_CONFIG_HOME set to a folder in temp.";
+/** Longer than any sign, which may be cut in two, with the few lines before it. */
+const OVERLAP = 1024;
+const MAX_COMPLAINTS = 40;
+const LINES_BEFORE = 5;
+const VERBS = { write: "writing", read: "reading", connect: "connecting to" };
+
+/** One thing that was refused, with the setting that would allow it and what the model can ask for. */
+interface Finding {
+	what: string;
+	setting: string;
+	wish?: string;
+}
 
 /** Watches a confined command for what its confinement may have refused. */
 export class Refusals {
-	readonly #seen = new Set<Omit<(typeof SIGNS)[number], "pattern">>();
-	readonly #withheld: Set<string>;
+	readonly #plan: ConfinementPlan;
+	readonly #profile: Profile;
 	readonly #onlyReads: boolean;
+	readonly #withheld: Set<string>;
+	readonly #missed: string[] = [];
+	readonly #complaints = new Set<string>();
+	readonly #unseen = new Set([NO_NETWORK, NO_TOKEN, CHROMIUM, ...NEEDS_OUTSIDE.map(([sign]) => sign)]);
+	readonly #decoder = new StringDecoder();
 	#tail = "";
 
-	/** `withheld` is the variables that were removed. A command or an output that names one has probably missed it. */
-	constructor(withheld: string[], command: string, onlyReads: boolean) {
-		this.#withheld = new Set(withheld);
+	constructor(plan: ConfinementPlan, profile: Profile, command: string, onlyReads: boolean) {
+		this.#plan = plan;
+		this.#profile = profile;
 		this.#onlyReads = onlyReads;
+		this.#withheld = new Set(plan.withheld);
 		// To search the code for a name is not to ask for its value.
 		this.#lookForVariables(onlyReads ? (command.match(/\$\{?\w+|printenv .*/g) ?? []).join(" ") : command);
 	}
 
 	watch(data: Buffer): void {
-		const text = this.#tail + data.toString("latin1");
+		const text = this.#tail + this.#decoder.write(data);
+		const seenUpTo = this.#tail.lastIndexOf("\n");
 		this.#tail = text.slice(-OVERLAP);
-		for (const sign of this.#onlyReads ? READERS_SIGNS : SIGNS) {
-			if (!this.#seen.has(sign) && sign.pattern.test(text)) this.#seen.add(sign);
+		for (const { index } of text.matchAll(this.#onlyReads ? READERS_COMPLAINT : ABOUT_A_PATH)) {
+			if (this.#complaints.size >= MAX_COMPLAINTS) break;
+			if (index < seenUpTo) continue;
+			const before = text.slice(Math.max(0, index - OVERLAP), index).split("\n");
+			const [rest] = text.slice(index, index + OVERLAP).split("\n");
+			this.#complaints.add(before.slice(-LINES_BEFORE - 1).join("\n") + rest);
 		}
-		if (!this.#onlyReads) this.#lookForVariables(text);
+		if (this.#onlyReads) return;
+		for (const sign of this.#unseen) if (sign.test(text)) this.#unseen.delete(sign);
+		this.#lookForVariables(text);
 	}
 
 	/** What to tell the model and the person, if anything was seen. */
-	explain(): { toModel: string; toPerson: string } | undefined {
-		if (this.#seen.size === 0) return undefined;
-		const refused = [...this.#seen].map(({ what, setting }) => `${what} (${setting})`).join("; ");
+	async explain(): Promise<{ toModel: string; toPerson?: string } | undefined> {
+		const findings = await this.#findings();
+		const isChromium = !this.#unseen.has(CHROMIUM);
+		if (findings.length === 0) return isChromium ? { toModel: CHROMIUM_ADVICE } : undefined;
+		const refused = findings.map(({ what }) => what).join("; ");
+		const settings = `${[...new Set(findings.map(({ setting }) => setting))].join(" and ")} in the policy would allow it.`;
+		const wishes = [...new Set(findings.flatMap(({ wish }) => wish ?? []))];
+		const toModel =
+			this.#profile === "review"
+				? `This mode's shell is confined. The output suggests that the mode refused ${refused}. ` +
+					"That is no fault in the project. Scratch files can go in $TMPDIR. " +
+					`Do not try to work around it otherwise: say what could not run. For the user: ${settings}`
+				: `The output suggests that the sandbox refused ${refused}. The rest of the command may have run. ` +
+					(wishes.length > 0
+						? `If the work needs it, call bash with \`sandbox\`: ${wishes.join(" or ")} and your reason. `
+						: "") +
+					`Do not work around it otherwise. For the user: ${settings}`;
+		const subject = this.#profile === "review" ? "the confined shell" : "the sandbox";
 		return {
-			toModel:
-				`This mode's shell is confined. The output suggests that the mode refused ${refused}. ` +
-				"That is no fault in the project. Scratch files can go in $TMPDIR. " +
-				"Do not try to work around it otherwise: say what could not run. " +
-				"The user can allow it with that policy setting, or switch modes.",
-			toPerson: `the confined shell seems to have refused ${refused}. That setting in minimax-policy.json would allow it.`,
+			toModel: isChromium ? `${CHROMIUM_ADVICE}\n${toModel}` : toModel,
+			toPerson: `${subject} seems to have refused ${refused}. ${settings}`,
 		};
 	}
 
+	async #findings(): Promise<Finding[]> {
+		const isForWork = this.#profile === "work";
+		const setting = (key: string, value: unknown) =>
+			`"${isForWork ? "sandbox" : "confinement"}": { "${key}": ${JSON.stringify(value)} }`;
+		const ofPath = ({ act, path, entry }: Refusal): Finding => ({
+			what: `${VERBS[act]} ${path}`,
+			setting: setting(act === "read" ? "readable" : "writable", [entry]),
+			wish: JSON.stringify({ [act === "read" ? "read" : "write"]: [entry] }),
+		});
+		const complaints = [...this.#complaints];
+		const found = complaints.length > 0 ? (await this.#plan.refusals(complaints)).map(ofPath) : [];
+		if (found.length === 0 && complaints.some((complaint) => READ_ONLY.test(complaint))) {
+			found.push({
+				what: "a write, to a path that the output does not name",
+				setting: setting("writable", ["<path>"]),
+			});
+		}
+		const isSeen = (sign: RegExp) => !this.#unseen.has(sign);
+		const outside = '{"outside":true}';
+		if (isSeen(NO_NETWORK) && !this.#plan.sharesNetwork) {
+			const allowing = isForWork
+				? setting("network", "shared")
+				: setting("ports", ["<port>"]).replace('"<port>"', "<port>");
+			found.push({ what: "a network connection", setting: allowing, wish: outside });
+		}
+		const { tokenFiles } = this.#plan;
+		if (isSeen(NO_TOKEN) && tokenFiles.length > 0) {
+			const what = `the token in ${tokenFiles.join(" or ")}, which a private registry needs`;
+			found.push({ what, setting: setting("readable", tokenFiles), wish: JSON.stringify({ read: tokenFiles }) });
+		}
+		for (const [, what] of NEEDS_OUTSIDE.filter(([sign]) => isForWork && isSeen(sign))) {
+			found.push({ what, setting: setting("outside", ["<command>"]), wish: outside });
+		}
+		return found.concat(
+			this.#missed.map((name) => ({ what: `the variable ${name}`, setting: setting("variables", [name]) })),
+		);
+	}
+
+	/** A command or an output that names a variable that was removed has probably missed it. */
 	#lookForVariables(text: string): void {
 		let words: Set<string> | undefined;
 		for (const name of this.#withheld) {
 			if (!text.includes(name)) continue;
 			// `PAT` is not named by `PATH`.
 			words ??= new Set(text.match(/\w+/g));
-			if (!words.has(name)) continue;
-			this.#withheld.delete(name);
-			this.#seen.add({ what: `the variable ${name}`, setting: "confinement.variables" });
+			if (words.has(name) && this.#withheld.delete(name)) this.#missed.push(name);
 		}
 	}
 }

@@ -1,6 +1,7 @@
 //! The N-API surface: the only code that names napi. It converts types and decides nothing.
 
 pub mod checkpoints;
+#[cfg(unix)]
 pub mod confinement;
 pub mod glove;
 pub mod graph;

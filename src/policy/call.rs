@@ -45,7 +45,7 @@ impl Call {
     }
 
     /// The file that Pi would open for its `path`.
-    pub(super) fn file(&self, places: &Places) -> Option<NamedFile> {
+    pub(crate) fn file(&self, places: &Places) -> Option<NamedFile> {
         let resolve = if self.tool == "read" { resolve_read_path } else { resolve_tool_path };
         let spelled = resolve(self.path.as_ref()?, &places.cwd, &places.home);
         Some(NamedFile { real: real_path(&spelled), spelled })

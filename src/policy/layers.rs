@@ -56,6 +56,8 @@ impl Layer {
 /// [`Options`] with every default filled in.
 pub struct Setup {
     pub places: Places,
+    /// The project in which the user started Pi. A subagent may have been sent elsewhere.
+    pub first_project: PathBuf,
     pub agent_dir: PathBuf,
     pub layers: Vec<Layer>,
     pub trusted: Option<bool>,
@@ -86,6 +88,13 @@ impl Setup {
         layers.extend(explicit.map(|file| Layer { scope: "explicit", file: resolve(file), text: None }));
 
         let agent_dir = agent_dir.map_or_else(|| origin.home.join(".pi").join("agent"), resolve);
-        Self { places, agent_dir, layers, trusted: options.trusted, tracks_reads: options.tracks_reads }
+        Self {
+            places,
+            first_project: origin.project.clone(),
+            agent_dir,
+            layers,
+            trusted: options.trusted,
+            tracks_reads: options.tracks_reads,
+        }
     }
 }

@@ -11,8 +11,6 @@
 
 mod action;
 mod call;
-#[cfg(target_os = "linux")]
-pub mod confinement;
 mod consent;
 mod document;
 pub mod guard;
@@ -20,14 +18,14 @@ mod judge;
 mod layers;
 mod memory;
 mod profile;
-mod reach;
+pub(crate) mod reach;
 mod regex;
 mod rule;
 mod rulebook;
 mod ruling;
 mod schema;
 mod secrets;
-mod sensitive;
+pub(crate) mod sensitive;
 mod settings;
 mod snapshot;
 mod variables;
@@ -39,11 +37,14 @@ use anyhow::Result;
 
 pub use action::Action;
 pub use call::Call;
+pub(crate) use judge::access_of;
+pub(crate) use layers::Setup;
 pub use layers::{Layer, Options};
 pub use memory::Finished;
 pub use profile::Profile;
 pub(crate) use reach::only_reads;
 pub use rulebook::Rulebook;
+pub(crate) use ruling::shorten;
 pub use ruling::{Decision, Judged, Loss, Ruling};
 pub(crate) use secrets::Secrets;
 pub use settings::{Ground, Setting};
@@ -57,11 +58,13 @@ pub const MAX_INLINE_BYTES: usize = 2048;
 
 /// The policy for one working directory, kept in step with its files.
 pub struct Policy {
-    setup: layers::Setup,
+    pub(crate) setup: Setup,
     snapshot: Mutex<Arc<Snapshot>>,
     /// The keys that were approved for this conversation.
     approvals: Mutex<Vec<String>>,
     memory: memory::Memory,
+    /// The policy from before a sandboxed command changed it, which the sandbox keeps to.
+    pinned: Mutex<Option<Arc<Snapshot>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -80,10 +83,10 @@ impl Policy {
     /// Reads every layer. A broken file is no error here: the rulings report it.
     pub fn load(options: Options) -> Self {
         prepare();
-        let setup = layers::Setup::new(options);
+        let setup = Setup::new(options);
         let (snapshot, memory) =
             (Mutex::new(Arc::new(Snapshot::read(&setup))), memory::Memory::new(setup.tracks_reads));
-        Self { setup, snapshot, approvals: Mutex::default(), memory }
+        Self { setup, snapshot, approvals: Mutex::default(), memory, pinned: Mutex::default() }
     }
 
     /// The policy as its files stand now.
@@ -93,6 +96,17 @@ impl Policy {
             *lock(&self.snapshot) = snapshot.clone();
             snapshot
         })
+    }
+
+    /// The policy that sets the sandbox's bounds.
+    pub fn for_sandbox(&self) -> Arc<Snapshot> {
+        let pinned = lock(&self.pinned).clone();
+        pinned.unwrap_or_else(|| self.current())
+    }
+
+    /// Keeps the sandbox to `snapshot`, whatever the files say from now on. With `None` it follows them again.
+    pub fn pin_sandbox(&self, snapshot: Option<Arc<Snapshot>>) {
+        *lock(&self.pinned) = snapshot;
     }
 
     /// The policy, if none of its files has to be read again.

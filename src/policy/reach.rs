@@ -12,7 +12,7 @@ use crate::workspace::{Reach, Regenerable, Setup};
 const MAX_MATCHES: usize = 2000;
 
 /// Where the checkpoint stores lie, in Pi's own folder.
-pub(super) const CHECKPOINTS: &str = "belay/checkpoints";
+pub const CHECKPOINTS: &str = "belay/checkpoints";
 
 impl Policy {
     /// The folder that holds a checkpoint store for each project.

@@ -42,7 +42,7 @@ pub struct Rulebook {
     /// The rules, disabled ones too.
     pub rules: Vec<Rule>,
     pub(crate) site: Site,
-    pub(super) protected: PathSet,
+    pub(crate) protected: PathSet,
     pub(super) is_on: bool,
     categories: Vec<Ground>,
     pub(super) recoverable: Ground,

@@ -11,7 +11,7 @@ const MAX_WALKED: usize = 200_000;
 
 /// The policy's secrets, with those that an untrusted project adds.
 pub struct Secrets<'a> {
-    pub(super) books: Vec<&'a Rulebook>,
+    pub(crate) books: Vec<&'a Rulebook>,
     /// The secrets at the top of the project, which may be links to files with innocent names.
     known: Vec<FileId>,
 }

@@ -20,7 +20,13 @@ const GROWING_LISTS: &[&str] = &[
     "confinement.readable",
     "confinement.variables",
     "confinement.ports",
+    "sandbox.writable",
+    "sandbox.readable",
+    "sandbox.variables",
+    "sandbox.outside",
 ];
+/// Settings that a repository may tighten, trusted or not, and never loosen.
+const ONE_WAY: &[&str] = &["sandbox.enabled", "sandbox.required", "sandbox.network"];
 /// Keys that describe a file, and are no settings.
 const LABELS: &[&str] = &["$schema", "version", "name", "description", "scope", "rules"];
 
@@ -45,9 +51,18 @@ impl Settings {
         let mut settings = Self::default();
         settings.add(&DEFAULTS["settings"], &|_| BUILT_IN.to_owned());
         for document in documents {
+            let earlier = document.layer.needs_consent().then(|| settings.tightened());
             settings.add(&document.value, &|pointer| document.locate(pointer));
+            settings.0.extend(earlier.into_iter().flatten());
         }
         settings
+    }
+
+    /// The one-way settings that differ from their defaults, which are the loosest.
+    pub(super) fn tightened(&self) -> Vec<(String, Setting)> {
+        let default_of = |key: &str| DEFAULTS["settings"].pointer(&format!("/{}", key.replace('.', "/")));
+        let set = ONE_WAY.iter().filter_map(|key| self.0.get_key_value(*key));
+        set.filter(|(key, it)| Some(&it.value) != default_of(key)).map(|(key, it)| (key.clone(), it.clone())).collect()
     }
 
     fn add(&mut self, layer: &Value, locate: &dyn Fn(&str) -> String) {

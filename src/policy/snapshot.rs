@@ -64,7 +64,9 @@ impl Snapshot {
         let (rulebook, untrusted_rulebook) =
             if trusted != Some(true) && documents.iter().any(|it| it.layer.needs_consent()) {
                 let own = documents.into_iter().filter(|document| !document.layer.needs_consent());
-                (compile(own, setup, &mut Vec::new()).0, Some(whole))
+                let mut own = compile(own, setup, &mut Vec::new()).0;
+                own.settings.0.extend(whole.settings.tightened());
+                (own, Some(whole))
             } else {
                 (whole, None)
             };

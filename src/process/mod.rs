@@ -5,6 +5,8 @@ mod piece;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 pub mod protocol;
+#[cfg(target_os = "linux")]
+mod scope;
 mod streams;
 mod tree;
 

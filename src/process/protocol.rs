@@ -21,24 +21,68 @@ pub struct Job {
     pub grace_ms: u32,
     /// Programs that are meant to stay: each a name, then words that its arguments must hold.
     pub keep: Vec<String>,
-    /// With this, the tree is confined, and ends with its first command.
+    /// With this, the tree is confined.
     pub confinement: Option<Confinement>,
 }
 
+/// What enforces a confinement.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Landlock and seccomp, inside namespaces of the command's own.
+    Full,
+    /// Landlock and seccomp. Nothing inside a writable folder can be held back.
+    #[default]
+    Basic,
+    /// macOS's own sandbox.
+    Seatbelt,
+}
+
+/// What the keeper's probe has seen this system do.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Ability {
+    /// The best level that held.
+    pub level: Level,
+    /// The version of Landlock to use, or 0 on macOS.
+    pub abi: u8,
+}
+
+impl Ability {
+    /// Whether Landlock can keep signals and abstract sockets within a group of processes.
+    pub fn has_scopes(self) -> bool {
+        self.abi >= 6
+    }
+}
+
 /// All that a confined tree may do. No path is granted through a link.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Confinement {
-    /// Whether it gets network and mount namespaces of its own. Otherwise Landlock closes the network.
-    pub is_isolated: bool,
-    /// Files and folders to read and execute.
+    /// What enforces it.
+    pub ability: Ability,
+    /// Whether it is the sandbox's, whose commands may leave servers running and signal each other's. Otherwise the
+    /// tree ends with its first command, and can signal nothing else.
+    pub is_for_work: bool,
+    /// Files and folders to read and execute. Seatbelt reads all that is not hidden, so there these are the exceptions.
     pub readable: Vec<PathBuf>,
+    /// Files and folders not to read. Landlock needs them only where they lie in something writable.
+    pub hidden: Vec<PathBuf>,
     /// Files and folders to write, and sockets to connect to.
     pub writable: Vec<PathBuf>,
+    /// Folders to write that other programs use too, and whose sockets therefore stay closed.
+    pub shared: Vec<PathBuf>,
     /// Folders to write, which are made if they are missing, and then removed if they are left empty.
     pub outputs: Vec<PathBuf>,
-    /// Where its private temp folder is made.
-    pub temp_parent: PathBuf,
-    /// TCP ports to connect to.
+    /// What stays read-only inside those. The level `basic` cannot hold it.
+    pub protected: Vec<PathBuf>,
+    /// Sockets, and folders of them, to connect to without writing there.
+    pub services: Vec<PathBuf>,
+    /// Sockets, and folders of them, to cover with a mount where Landlock is too old to close them.
+    pub covered: Vec<PathBuf>,
+    /// Where its private temp folder is made, if it gets one.
+    pub temp_parent: Option<PathBuf>,
+    /// Whether it has the machine's network.
+    pub shares_network: bool,
+    /// If it has not, the TCP ports of this machine to connect to.
     pub ports: Vec<u16>,
     /// Variables to remove.
     pub unset: Vec<String>,

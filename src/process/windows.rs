@@ -56,7 +56,7 @@ pub struct Link {
 
 pub async fn start(launch: &Launch) -> Result<(Link, Pipes)> {
     let spec = &launch.job;
-    anyhow::ensure!(spec.confinement.is_none(), "Only Linux can confine a command");
+    anyhow::ensure!(spec.confinement.is_none(), "Windows cannot confine a command");
     // SAFETY: both arguments may be null.
     let job = owned(unsafe { CreateJobObjectW(null(), null()) }).context("Could not make a Job Object")?;
     set_limits(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;

@@ -63,7 +63,8 @@ export class Children {
 			...(await session.pipeline.bequests(ctx)),
 		});
 		const allowsExternal = settings.some(({ key, value }) => key === "modes.externalSubagents" && value === true);
-		requireExtensions(this.#sessionId, [realpathSync(ENTRY), note], restriction !== undefined || !allowsExternal);
+		const isStrict = restriction !== undefined || session.sandbox.wasOn || !allowsExternal;
+		requireExtensions(this.#sessionId, [realpathSync(ENTRY), note], isStrict);
 		return true;
 	}
 

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Answer, GatedCall } from "../../host/record.js";
+import type { Answer, CallRecord, GatedCall } from "../../host/record.js";
 import { DELEGATING_TOOLS } from "../guard.js";
 import type { Switcher } from "../switcher.js";
 import type { Children } from "./children.js";
@@ -21,6 +21,7 @@ export function subagents(switcher: Switcher) {
 	// A slash command starts children too, with no tool call.
 	pi.on("session_start", async (_, ctx) => void (await bind(ctx)));
 	switcher.listeners.push(async (ctx) => void (await bind(ctx)));
+	session.sandbox.listeners.push(bind);
 	pi.on("session_shutdown", async () => (await children)?.release());
 
 	return {
@@ -32,9 +33,9 @@ export function subagents(switcher: Switcher) {
 
 		prepareFor: async (call: GatedCall, ctx: ExtensionContext) => DELEGATING_TOOLS.includes(call.tool) && bind(ctx),
 
-		judgeCommands: async (call: GatedCall, ctx: ExtensionContext) =>
+		judgeCommands: async (call: CallRecord, bindsChildren: boolean, ctx: ExtensionContext) =>
 			DELEGATING_TOOLS.includes(call.tool)
-				? (await import("./host-work.js")).judgeHostWork(session, call, ctx)
+				? (await import("./host-work.js")).judgeHostWork(session, call, bindsChildren, ctx)
 				: undefined,
 	};
 }

@@ -4,10 +4,10 @@
 //! With no arguments it serves the addon, over the socket on its standard input. With arguments it wraps a command
 //! that someone else starts. Windows has Job Objects, and needs no keeper.
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 mod confine;
 #[cfg(unix)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux confines"))]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "Seatbelt needs a part of it"))]
 #[path = "../../process/protocol.rs"]
 mod protocol;
 #[cfg(unix)]
@@ -36,7 +36,6 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let outcome = match std::env::args_os().nth(1) {
         None => start::serve_addon(),
-        #[cfg(target_os = "linux")]
         Some(first) if first == "--probe" => confine::probe(),
         Some(_) => wrapper::run(),
     };

@@ -1,5 +1,6 @@
 //! Taking a job from the addon, and starting its first command.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IoSliceMut};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -13,6 +14,7 @@ use nix::libc;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout, setsid};
 
+use crate::confine::launch_confined;
 use crate::protocol::{Job, Report};
 use crate::watch::{Link, Signals, Watch};
 use crate::wrapper::USAGE;
@@ -32,21 +34,29 @@ pub fn serve_addon() -> Result<u8> {
     let mut link = Link::new(socket);
 
     let signals = take_charge()?;
-    let mut command = Command::new(&job.program);
-    command.args(&job.args).current_dir(&job.cwd).stdin(stdin.unwrap_or_else(Stdio::null));
-    command.env_clear().envs(job.env.iter().map(|(name, value)| (name, value)));
+    let stdin = stdin.unwrap_or_else(Stdio::null);
     let launched = match &job.confinement {
-        None => launch(command).map(|root| (root, None)).map_err(|error| anyhow!(job.failure(&error))),
-        #[cfg(target_os = "linux")]
-        Some(plan) => crate::confine::launch_confined(command, &job, plan).map(|(root, made)| (root, Some(made))),
-        #[cfg(not(target_os = "linux"))]
-        Some(_) => Err::<(Pid, Option<()>), _>(anyhow!("Only Linux can confine a command")),
+        None => match launch(command_of(&job, &[], stdin)) {
+            Ok(root) => Ok((root, None)),
+            Err(error) => Err(anyhow!(job.failure(&error))),
+        },
+        Some(plan) => launch_confined(&job, plan, stdin).map(|(root, folders)| (root, Some(folders))),
     };
     match launched {
         Ok((root, _folders)) => Watch::new(root, &job, link, signals).draining(outputs).run(),
         Err(error) => link.report(&Report::Failed(format!("{error:#}"))),
     }
     Ok(0)
+}
+
+/// The job's first command, after the words of a `launcher` if it has one.
+pub fn command_of(job: &Job, launcher: &[OsString], stdin: Stdio) -> Command {
+    let own = [&job.program].into_iter().chain(&job.args).map(OsStr::new);
+    let mut words = launcher.iter().map(OsString::as_os_str).chain(own);
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words).current_dir(&job.cwd).stdin(stdin);
+    command.env_clear().envs(job.env.iter().map(|(name, value)| (name, value)));
+    command
 }
 
 /// Leaves the owner's session, and with it the terminal and its signals, and becomes the parent of every orphan below.
@@ -67,10 +77,10 @@ pub fn launch(mut command: Command) -> io::Result<Pid> {
     Ok(root)
 }
 
-/// Closes every inherited descriptor but the standard three. It must come before anything is opened.
+/// Closes every descriptor but the standard three. Nothing that owns one may be used afterwards.
 pub fn close_strays() {
     #[cfg(target_os = "linux")]
-    // SAFETY: nothing in this process owns a descriptor above 2 yet.
+    // SAFETY: nothing in this process will use a descriptor above 2 that is open now.
     if unsafe { libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, 0) } == 0 {
         return;
     }
@@ -97,4 +107,12 @@ pub fn receive_descriptors(socket: &UnixStream) -> Result<Vec<OwnedFd>> {
         Ok(pipe)
     };
     received.into_iter().map(own).collect()
+}
+
+/// Sends `descriptor` with one zero byte.
+#[cfg(target_os = "linux")]
+pub fn send_descriptor(socket: &UnixStream, descriptor: RawFd) -> nix::Result<()> {
+    use nix::sys::socket::{ControlMessage, sendmsg};
+    let rights = [ControlMessage::ScmRights(&[descriptor])];
+    sendmsg::<()>(socket.as_raw_fd(), &[io::IoSlice::new(b"\0")], &rights, MsgFlags::MSG_DONTWAIT, None).map(drop)
 }

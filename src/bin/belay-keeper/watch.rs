@@ -102,7 +102,7 @@ pub struct Watch {
     signals: Signals,
     outputs: Vec<File>,
     is_draining: bool,
-    /// No later command could reach or signal what a confined one leaves behind.
+    /// No later command could reach or signal what a restricted mode's command leaves behind.
     ends_with_root: bool,
     /// In the wrapper form the link lasts only as long as the first command, and this process is the owner.
     owner: Option<Process>,
@@ -120,7 +120,7 @@ impl Watch {
             signals,
             outputs: Vec::new(),
             is_draining: false,
-            ends_with_root: job.confinement.is_some(),
+            ends_with_root: job.confinement.as_ref().is_some_and(|plan| !plan.is_for_work),
             owner: None,
         }
     }

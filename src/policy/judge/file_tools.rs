@@ -110,7 +110,7 @@ impl Judge<'_> {
 }
 
 /// What `tool` does to the file that it is given, if its name tells.
-fn access_of(tool: &str) -> Option<Access> {
+pub fn access_of(tool: &str) -> Option<Access> {
     let has = |words: &[&str]| words.iter().any(|word| tool.to_lowercase().contains(word));
     match tool {
         "read" | "grep" => Some(Access::Read),

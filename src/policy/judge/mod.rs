@@ -6,6 +6,8 @@ mod shell_tools;
 
 use std::path::Path;
 
+pub use file_tools::access_of;
+
 use super::memory::Memory;
 use super::rule::Rule;
 use super::rulebook::Rulebook;

@@ -1,6 +1,6 @@
 //! git's settings: the user's, then the repository's. Files that these include are not read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{MAX_CONFIG_BYTES, Repository, text_of};
 
@@ -10,7 +10,11 @@ pub struct Config(Vec<(String, String)>);
 impl Config {
     /// The settings in force in `repository`.
     pub fn of(repository: &Repository, home: &Path) -> Self {
-        let files = [home.join(".config/git/config"), home.join(".gitconfig"), repository.common.join("config")];
+        Self::in_files(&[home.join(".config/git/config"), home.join(".gitconfig"), repository.common.join("config")])
+    }
+
+    /// The settings of `files` alone.
+    pub fn in_files(files: &[PathBuf]) -> Self {
         let mut settings = Vec::new();
         for text in files.iter().map(|file| text_of(file, MAX_CONFIG_BYTES)) {
             let mut section = String::new();
@@ -42,7 +46,13 @@ impl Config {
         self.whole(&format!("alias.{}", name.to_lowercase()))
     }
 
-    fn whole(&self, key: &str) -> Option<&str> {
+    /// Each key with its value.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    /// The last value of `key`.
+    pub fn whole(&self, key: &str) -> Option<&str> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 

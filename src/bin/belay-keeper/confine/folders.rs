@@ -1,21 +1,21 @@
 //! The private temp folder and the missing output folders: made before the command, and tidied after its tree.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use nix::fcntl::OFlag;
 use nix::unistd::mkdtemp;
 
-use super::rules::open_without_links;
+use super::system::open_without_links;
 use crate::protocol::Confinement;
 
 /// The sticky bit marks an output folder as made by a keeper, for whichever keeper is the last to use it.
 const MADE_HERE: u32 = 0o1000;
 
 pub struct Folders {
-    pub temp: PathBuf,
+    pub temp: Option<PathBuf>,
     /// Each with a shared lock, which keeps a keeper that finishes sooner from removing it.
     outputs: Vec<(PathBuf, File)>,
     /// The folders that were missing above those, outermost first. They are not writable.
@@ -23,8 +23,12 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn make(plan: &Confinement) -> io::Result<Self> {
-        let temp = mkdtemp(&plan.temp_parent.join("belay-XXXXXX"))?;
+    pub fn make(plan: &Confinement) -> Result<Self> {
+        let make_in = |parent: &PathBuf| {
+            mkdtemp(&parent.join("belay-XXXXXX"))
+                .with_context(|| format!("Could not make the confined command's temp folder in {}", parent.display()))
+        };
+        let temp = plan.temp_parent.as_ref().map(make_in).transpose()?;
         let held = |path: &Path| Some((path.to_owned(), hold(path)?));
         let (mut outputs, mut parents) = (Vec::new(), Vec::new());
         for path in &plan.outputs {
@@ -37,15 +41,15 @@ impl Folders {
 
     pub fn writable(&self, plan: &Confinement) -> Vec<PathBuf> {
         let outputs = self.outputs.iter().map(|(path, _)| path);
-        outputs.chain(&plan.writable).chain([&self.temp]).cloned().collect()
+        outputs.chain(&plan.writable).chain(&self.temp).cloned().collect()
     }
 }
 
 impl Drop for Folders {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.temp).is_err() {
-            unlock_all(&self.temp);
-            let _ = fs::remove_dir_all(&self.temp);
+        if let Some(temp) = self.temp.as_ref().filter(|temp| fs::remove_dir_all(temp).is_err()) {
+            unlock_all(temp);
+            let _ = fs::remove_dir_all(temp);
         }
         for (path, folder) in self.outputs.iter().chain(self.parents.iter().rev()) {
             let mode = folder.metadata().map_or(0, |found| found.mode());
@@ -58,7 +62,7 @@ impl Drop for Folders {
 
 /// Makes the folder if it is missing, and locks it.
 fn hold(path: &Path) -> Option<File> {
-    open_without_links(path.parent()?, OFlag::O_PATH)?;
+    open_without_links(path.parent()?, OFlag::O_RDONLY | OFlag::O_DIRECTORY)?;
     // Another keeper may remove it between any two of these steps.
     (0..5).find_map(|_| {
         let _ = DirBuilder::new().mode(0o777 | MADE_HERE).create(path);

@@ -1,14 +1,13 @@
 //! Open ports: the command's loopback listens on them, and the keeper carries each connection to the real loopback.
 
-use std::io::{self, IoSlice};
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, TcpListener, TcpStream};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::thread;
 
-use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
-
-use crate::start::receive_descriptors;
+use super::in_background;
+use crate::start::{receive_descriptors, send_descriptor};
 
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 
@@ -16,8 +15,7 @@ const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6
 pub fn listen(ports: &[u16], keeper: &UnixStream) -> nix::Result<()> {
     for listener in ports.iter().flat_map(|port| LOOPBACKS.map(|address| TcpListener::bind((address, *port)))).flatten()
     {
-        let rights = [ControlMessage::ScmRights(&[listener.as_raw_fd()])];
-        sendmsg::<()>(keeper.as_raw_fd(), &[IoSlice::new(b"\0")], &rights, MsgFlags::MSG_DONTWAIT, None)?;
+        send_descriptor(keeper, listener.as_raw_fd())?;
     }
     Ok(())
 }
@@ -44,9 +42,4 @@ fn relay(inner: &TcpStream) -> io::Result<()> {
         carry(&outer, inner);
         Ok(())
     })
-}
-
-/// With no thread to be had, the connection is dropped. A panic would leave the tree without its keeper.
-fn in_background(work: impl FnOnce() + Send + 'static) {
-    let _ = thread::Builder::new().spawn(work);
 }

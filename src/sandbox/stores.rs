@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
+
 use super::search::search;
 use crate::files::real_path;
 use crate::policy::Secrets;
@@ -35,6 +37,7 @@ const NAMED_BY: &[&str] = &[
     "PASSWORD_STORE_DIR",
     "PGPASSFILE",
     "PI_CODING_AGENT_SESSION_DIR",
+    "XAUTHORITY",
 ];
 /// What in Pi's own folder can hold a key. Sessions hold whatever an earlier command printed.
 const IN_AGENT_DIR: &[&str] =
@@ -85,7 +88,8 @@ impl Secrets<'_> {
             // All of it, if it is named whole or is too large to search.
             found.extend(if matches!(walked, Some(Ok(_))) { matches } else { vec![base] });
         }
-        found.retain(|path| path.exists());
-        found
+        // What the user cannot open needs no hole, and each hole costs a grant for everything beside it.
+        found.retain(|path| access(path, AccessFlags::R_OK).or_else(|_| access(path, AccessFlags::X_OK)).is_ok());
+        found.iter().map(|path| real_path(path)).collect()
     }
 }

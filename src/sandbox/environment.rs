@@ -75,11 +75,31 @@ pub fn redirections(env: &[(String, String)], passed: &[String]) -> Vec<(String,
     set.into_iter().filter(|(name, _)| !is_passed(name, passed)).map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
+/// The `withheld` variables that are a mirror's or a proxy's address, without the login. With no address at all, a
+/// package manager would turn to the public registry.
+pub fn addresses(env: &[(String, String)], withheld: &[String]) -> Vec<(String, String)> {
+    let is_address = |(name, value): &&(String, String)| {
+        withheld.contains(name) && !has_secret_name(name) && value.starts_with("http") && has_password(value)
+    };
+    env.iter().filter(is_address).map(|(name, value)| (name.clone(), without_logins(value))).collect()
+}
+
+/// `text` with the user and the password cut from each URL.
+pub fn without_logins(text: &str) -> String {
+    let mut parts = text.split("://");
+    let start = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| {
+        let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
+        &part[authority.rfind('@').map_or(0, |at| at + 1)..]
+    });
+    [start].into_iter().chain(rest).collect::<Vec<_>>().join("://")
+}
+
 fn is_passed(name: &str, passed: &[String]) -> bool {
     passed.iter().any(|pattern| wildcard::matches(pattern, name))
 }
 
-fn has_secret_name(name: &str) -> bool {
+pub fn has_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let is_secret = |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
     name.split(|it: char| !it.is_ascii_alphabetic()).any(is_secret)
@@ -87,7 +107,7 @@ fn has_secret_name(name: &str) -> bool {
 }
 
 /// Whether `value` holds a URL with a password in it.
-fn has_password(value: &str) -> bool {
+pub fn has_password(value: &str) -> bool {
     let mut authorities = value.split("://").skip(1).filter_map(|rest| rest.split(['/', ' ']).next());
     authorities.any(|authority| authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':')))
 }
