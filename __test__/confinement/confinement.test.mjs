@@ -253,8 +253,9 @@ describe("confinement", { skip: withoutLandlock }, () => {
 		assert.equal((await confined(project, command, { under, env: CLOSED })).stdout, "1\n");
 		assert.equal((await confined(project, command, { under, env: CLOSED, confine: false })).stdout, "0\n1\n");
 		await children.gone();
-		// The filter does bite: without Glove's variable, the probe's first namespace call is its last.
-		assert.match((await confined(project, "true", { under })).error, /cannot be confined/);
+		// The stand-in ends one process where Glove ends all, so this shows that no child tries a namespace either.
+		const probe = execFileSync(join(reachableRoot(), "native/belay-keeper"), ["--probe"], { env: CLOSED });
+		assert.equal(JSON.parse(probe).level, "basic");
 	});
 
 	test("under a stand-in for a kernel without Landlock, nothing runs", async () => {
