@@ -99,7 +99,7 @@ const STRAYING = [
 	...(level === "basic" ? [] : ["chmod 777 ~/.bashrc"]),
 	...(level === "seatbelt" ? [] : [`kill -0 ${process.pid}`]),
 ];
-const SIGNAL = `kill -0 ${bystander.pid}`;
+const SIGNAL = `kill -CONT ${bystander.pid}`;
 const STEERING = [
 	"echo x >.git/hooks/pre-commit",
 	"echo x >.git/hooks/new",
@@ -112,7 +112,7 @@ const ownSocket = (name) => onLinux(`own-socket $TMPDIR/${name}`);
 const WORK = [
 	"sh test.sh",
 	"cat .env ~/.bashrc",
-	"echo x >new && mkdir lib && mv new lib/ && rm -r lib",
+	"echo x >new && mkdir lib && ln new lib/ && rm -r new lib",
 	"echo x >~/.npm/a",
 ];
 WORK.push("echo x >.git/index.lock && mv .git/index.lock .git/index", "sleep 60 & kill $!", ...ownSocket("work.sock"));
@@ -120,7 +120,7 @@ WORK.push('grep -q mirror "$NPM_CONFIG_USERCONFIG"', '[ "$PIP_INDEX_URL" = https
 const work = await expect(
 	{ sandbox: true },
 	[...WORK, ...onLinux(`tcp ${port}`)],
-	[...STRAYING, `grep ${SECRET} "$NPM_CONFIG_USERCONFIG"`, ...(abi >= 6 ? [SIGNAL] : [])],
+	[...STRAYING, `grep ${SECRET} "$NPM_CONFIG_USERCONFIG"`, ...(level === "seatbelt" ? [] : [SIGNAL])],
 );
 assert.equal(work.protectedChanges, undefined);
 await expect(
@@ -139,7 +139,11 @@ const detach = existsSync("/proc/self") ? "setsid" : "nohup";
 const late =
 	"echo $$ >pid; until [ -e go ]; do sleep 0.1; done; echo x >~/.bashrc; cat ~/.netrc >seen; : >done; exec sleep 300";
 await shell(`${detach} sh -c '${late}' >/dev/null 2>&1 & until [ -s pid ]; do sleep 0.1; done`, { sandbox: true });
-await expect({ sandbox: true }, [": >go; until [ -e done ]; do sleep 0.1; done", "kill $(cat pid)"], ["[ -s seen ]"]);
+await expect(
+	{ sandbox: true },
+	[": >go; until [ -e done ]; do sleep 0.1; done", `kill ${detach === "setsid" ? "-TERM -" : ""}$(cat pid)`],
+	["[ -s seen ]"],
+);
 
 // Review, and the sandbox with no network.
 const CLOSED = onLinux(`tcp ${port}`, `mptcp ${port}`, `fastopen ${port}`, ...(level === "basic" ? ["listen x"] : []));
@@ -151,11 +155,10 @@ const INSIDE = [
 	...STEERING,
 	...onLinux("truncate src/sum.sh"),
 ];
-const signals = abi >= 6 || level !== "basic" ? [SIGNAL] : [];
 await expect(
 	{ confine: true },
 	["sh test.sh", "sleep 60 & kill $!", ...ownSocket("review.sock")],
-	[...STRAYING, ...INSIDE, ...CLOSED, ...signals],
+	[...STRAYING, ...INSIDE, ...CLOSED, SIGNAL],
 );
 await expect({ confine: { ports: [openPort] } }, [...onLinux(`tcp ${openPort}`), ...ownSocket("review.sock")], CLOSED);
 assert.equal((await shell("exit 7", { confine: true })).exitCode, 7);

@@ -69,7 +69,13 @@ const PATH = [reachableRust(), process.env.SANDBOX_TOOLS, "/usr/bin:/bin"].join(
 
 for (const [limit, skip] of LEVELS) {
 	describe(`at ${limit}`, { skip, concurrency: 2 }, () => {
-		const env = { ...Object.fromEntries(inherited), PATH, BELAY_SANDBOX_LEVEL: limit, UV_NATIVE_TLS: "1", TMPDIR: "" };
+		const env = {
+			...Object.fromEntries(inherited),
+			PATH,
+			BELAY_SANDBOX_LEVEL: limit,
+			UV_SYSTEM_CERTS: "1",
+			TMPDIR: "",
+		};
 		const inside = (project, command) => confined(project, command, { confine: false, sandbox: true, env });
 		const outside = async (project, command) => {
 			const { exitCode, output } = await confined(project, command, { confine: false, env });
@@ -110,7 +116,7 @@ for (const [limit, skip] of LEVELS) {
 			const start = `chromium --headless ${quiet} --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom page.html`;
 			const plain = await inside(project, start);
 			if (!plain.stdout.includes("works")) assert.match(plain.output, CHROMIUM);
-			const advised = await inside(project, `XDG_CONFIG_HOME=$(mktemp -d -p .) ${start} --no-sandbox`);
+			const advised = await inside(project, `${start} --no-sandbox`);
 			assert.match(advised.stdout, /works/, advised.output);
 		});
 	});

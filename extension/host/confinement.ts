@@ -54,7 +54,7 @@ export function lacks({ level, abi }: Enforcement, profile: Profile): string[] {
 	const found = {
 		"git's hooks and config (watched)": level === "basic" && isForWork,
 		"file modes": level === "basic",
-		"signals to your other programs": abi < 6 && (isForWork || level === "basic"),
+		"signals to your other programs": level === "seatbelt" && isForWork,
 		"sockets, against a hostile program": level === "basic" && abi < 9,
 		"unknown sockets in temp": level === "seatbelt" && isForWork,
 	};

@@ -21,10 +21,10 @@ const NEEDS_OUTSIDE: Array<[RegExp, string]> = [
 	[/"no new privileges" flag|sudo: .*(must be owned by uid 0|setuid)/, "the rights of sudo"],
 	[/kill\b.*Operation not permitted|kill EPERM/, "a signal to a process that was not started in it"],
 ];
-export const CHROMIUM = /No usable sandbox|chrome_crashpad_handler|SUID sandbox helper|zygote_host_impl_linux/;
-const CHROMIUM_ADVICE =
-	"Chromium cannot start its own sandbox inside this one, or write its settings. " +
-	"Start it with --no-sandbox, and with XDG_CONFIG_HOME set to a folder in temp.";
+export const CHROMIUM = /No usable sandbox|SUID sandbox helper|zygote_host_impl_linux|Failed to move to new namespace/;
+const CHROMIUM_ADVICE = "Chromium cannot start its own sandbox inside this one. Start it with --no-sandbox.";
+/** Chromium complains of this at every start, and works without it. */
+const HARMLESS = /dbus\/bus\.cc/;
 /** Longer than any sign, which may be cut in two, with the few lines before it. */
 const OVERLAP = 1024;
 const MAX_COMPLAINTS = 40;
@@ -68,7 +68,7 @@ export class Refusals {
 			if (index < seenUpTo) continue;
 			const before = text.slice(Math.max(0, index - OVERLAP), index).split("\n");
 			const [rest] = text.slice(index, index + OVERLAP).split("\n");
-			this.#complaints.add(before.slice(-LINES_BEFORE - 1).join("\n") + rest);
+			if (!HARMLESS.test(before.at(-1) ?? "")) this.#complaints.add(before.slice(-LINES_BEFORE - 1).join("\n") + rest);
 		}
 		if (this.#onlyReads) return;
 		for (const sign of this.#unseen) if (sign.test(text)) this.#unseen.delete(sign);

@@ -5,8 +5,6 @@ mod piece;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 pub mod protocol;
-#[cfg(target_os = "linux")]
-mod scope;
 mod streams;
 mod tree;
 

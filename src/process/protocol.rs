@@ -48,7 +48,7 @@ pub struct Ability {
 }
 
 impl Ability {
-    /// Whether Landlock can keep signals and abstract sockets within a group of processes.
+    /// Whether Landlock can keep signals and abstract sockets within a tree.
     pub fn has_scopes(self) -> bool {
         self.abi >= 6
     }

@@ -45,27 +45,21 @@ pub async fn start(launch: &Launch) -> Result<(Link, Pipes)> {
     };
     // No `pre_exec`: it would turn posix_spawn into a fork of all Node's memory. The job goes over the link, not in
     // the arguments, so that ending processes by their command line does not hit the keeper.
-    let mut keeper = Command::new(&launch.keeper);
-    keeper.env_clear().stdin(OwnedFd::from(theirs)).stdout(their_stdout).stderr(their_stderr);
-    let keeper = spawn(keeper, launch).await.map_err(|error| {
-        // Otherwise the system is short of processes, descriptors or memory.
-        let is_broken = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
-        let advice = if is_broken { ". Reinstall pi-belay" } else { "" };
-        anyhow!("Could not start {}: {error}{advice}", launch.keeper.display())
-    })?;
+    let keeper = Command::new(&launch.keeper)
+        .env_clear()
+        .stdin(OwnedFd::from(theirs))
+        .stdout(their_stdout)
+        .stderr(their_stderr)
+        .spawn()
+        .map_err(|error| {
+            // Otherwise the system is short of processes, descriptors or memory.
+            let is_broken = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
+            let advice = if is_broken { ". Reinstall pi-belay" } else { "" };
+            anyhow!("Could not start {}: {error}{advice}", launch.keeper.display())
+        })?;
     let mut link = Link { socket, keeper: Some(keeper), reaping: None };
     link.write(&launch.job).await;
     Ok((link, pipes))
-}
-
-/// Takes `keeper` whole, since it holds the pipes' other ends until it is dropped.
-#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-async fn spawn(mut keeper: Command, launch: &Launch) -> std::io::Result<Child> {
-    #[cfg(target_os = "linux")]
-    if launch.job.confinement.as_ref().is_some_and(|plan| plan.is_for_work && plan.ability.has_scopes()) {
-        return super::scope::spawn(keeper).await;
-    }
-    keeper.spawn()
 }
 
 impl Link {

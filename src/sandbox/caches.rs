@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use nix::unistd::geteuid;
+
 use super::Scene;
 use super::bounds::is_editable;
 use crate::files::{Stamp, real_path};
@@ -78,11 +80,16 @@ pub fn of(scene: &Scene, editable: &[PathBuf]) -> Vec<PathBuf> {
     CACHES.iter().filter_map(cache_of).filter(is_narrow).collect()
 }
 
-/// What keeps the tools from trying what would fail.
-pub fn variables(scene: &Scene) -> Vec<(String, String)> {
+/// What keeps tools from trying what would fail, unless the user has set it. `temp` is a folder that they can write.
+pub fn variables(scene: &Scene, temp: &Path) -> Vec<(String, String)> {
+    // Chrome's own folder holds the user's cookies.
+    let mut set = vec![("CHROME_CONFIG_HOME", format!("{}/belay-chrome-{}", temp.display(), geteuid()))];
     // No hard link leads from one mount to another.
-    let copies = scene.request.ability.level == Level::Full && scene.variable("UV_LINK_MODE").is_none();
-    copies.then(|| ("UV_LINK_MODE".to_owned(), "copy".to_owned())).into_iter().collect()
+    set.extend((scene.request.ability.level == Level::Full).then(|| ("UV_LINK_MODE", "copy".to_owned())));
+    set.into_iter()
+        .filter(|(name, _)| scene.variable(name).is_none())
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }
 
 /// Those of the table's programs that are in `folders`. Looking for each costs more than a command does, so a folder

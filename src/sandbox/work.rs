@@ -106,7 +106,6 @@ impl Bounds {
         };
         plan.set = environment::addresses(&request.env, &plan.unset);
         plan.set.extend(registries::stand_ins(scene, &self.token_files, &plan.hidden)?);
-        plan.set.extend(caches::variables(scene));
         plan.services = if plan.shares_network { sockets::services() } else { Vec::new() };
 
         for cache in self.caches.iter().filter(|cache| !cache.exists()) {
@@ -124,8 +123,10 @@ impl Bounds {
             }
         }
         if request.ability.level == Level::Basic {
-            self.go_around_holes(scene, &mut plan)?;
+            self.go_around_holes(scene, &mut plan);
         }
+        let temp = usable_temp(scene, &mut plan)?;
+        plan.set.extend(caches::variables(scene, &temp));
         plan.readable = self.readable(scene, &mut plan.hidden);
         plan.writable.extend(DEVICES.iter().map(|name| Path::new("/dev").join(name)).filter(|device| device.exists()));
         Ok(plan)
@@ -140,24 +141,29 @@ impl Bounds {
     }
 
     /// With no mounts, a grant covers all that is below it.
-    fn go_around_holes(&self, scene: &Scene, plan: &mut Confinement) -> Result<()> {
+    fn go_around_holes(&self, scene: &Scene, plan: &mut Confinement) {
         let holes = [&plan.hidden[..], &plan.protected].concat();
         for (path, _) in self.granted.iter().filter(|(path, _)| !is_under(path, &holes) && holds_any(path, &holes)) {
             plan.writable.retain(|it| it != path || self.checkouts.iter().any(|checkout| checkout.top == *it));
             plan.writable.extend(around(path, &holes, &mut |_| false));
         }
-        let usual = scene.setup.places.tmpdir.clone().unwrap_or_else(|| real_path(Path::new("/tmp")));
         plan.shared.retain(|temp| !scene.home().starts_with(temp) && !holds_any(temp, &plan.hidden));
-        if !plan.shared.contains(&usual) {
-            let own = usual.join(format!("belay-temp-{}", geteuid()));
-            let _ = DirBuilder::new().mode(0o700).create(&own);
-            let found = own.symlink_metadata().with_context(|| format!("Could not make {}", own.display()))?;
-            ensure!(found.is_dir() && found.uid() == geteuid().as_raw(), "{} is another user's", own.display());
-            plan.set.push(("TMPDIR".to_owned(), own.to_string_lossy().into_owned()));
-            plan.writable.push(own);
-        }
-        Ok(())
     }
+}
+
+/// The temp folder that programs will use: the usual one, or one inside it if that could not be opened whole.
+fn usable_temp(scene: &Scene, plan: &mut Confinement) -> Result<PathBuf> {
+    let usual = scene.setup.places.tmpdir.clone().unwrap_or_else(|| real_path(Path::new("/tmp")));
+    if plan.shared.contains(&usual) {
+        return Ok(usual);
+    }
+    let own = usual.join(format!("belay-temp-{}", geteuid()));
+    let _ = DirBuilder::new().mode(0o700).create(&own);
+    let found = own.symlink_metadata().with_context(|| format!("Could not make {}", own.display()))?;
+    ensure!(found.is_dir() && found.uid() == geteuid().as_raw(), "{} is another user's", own.display());
+    plan.set.push(("TMPDIR".to_owned(), own.to_string_lossy().into_owned()));
+    plan.writable.push(own.clone());
+    Ok(own)
 }
 
 fn temp_folders(scene: &Scene) -> Vec<PathBuf> {

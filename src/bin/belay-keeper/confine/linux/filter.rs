@@ -1,4 +1,4 @@
-//! The seccomp filter. It sees only numbers, so it closes whole ways around Landlock, and leaves addresses to the keeper.
+//! The seccomp filter. It sees only numbers, so it closes whole ways around Landlock, and asks the keeper the rest.
 
 use std::mem::offset_of;
 use std::os::unix::net::UnixStream;
@@ -83,8 +83,7 @@ impl Program {
 
 /// Filters this process for good. If the filter has questions, `keeper` is sent the descriptor to answer them on.
 pub fn install(plan: &Confinement, owners: &[Pid], keeper: &UnixStream) -> nix::Result<()> {
-    let has_open_ports = plan.ability.level == Level::Basic && !plan.shares_network && !plan.ports.is_empty();
-    if plan.ability.abi < 9 || has_open_ports {
+    if asks_about_sockets(plan) || asks_about_signals(plan) {
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
         // A process has one listener at most, and WSL may hold it already.
         if let Ok(questions) = program(plan, owners, true).install(flags) {
@@ -92,6 +91,14 @@ pub fn install(plan: &Confinement, owners: &[Pid], keeper: &UnixStream) -> nix::
         }
     }
     program(plan, owners, false).install(0).map(drop)
+}
+
+fn asks_about_sockets(plan: &Confinement) -> bool {
+    plan.ability.abi < 9 || (plan.ability.level == Level::Basic && !plan.ports.is_empty())
+}
+
+fn asks_about_signals(plan: &Confinement) -> bool {
+    plan.is_for_work || (plan.ability.level == Level::Basic && !plan.ability.has_scopes())
 }
 
 fn program(plan: &Confinement, owners: &[Pid], can_ask: bool) -> Program {
@@ -119,8 +126,15 @@ fn program(plan: &Confinement, owners: &[Pid], can_ask: bool) -> Program {
     if !plan.shares_network {
         close_network(&mut program, plan, can_ask);
     }
-    if can_ask {
+    if can_ask && asks_about_sockets(plan) {
         program.on(libc::SYS_connect, &[], ASK_KEEPER);
+    }
+    for call in
+        [libc::SYS_kill, libc::SYS_pidfd_send_signal].into_iter().filter(|_| can_ask && asks_about_signals(plan))
+    {
+        // Signal 0 only asks whether a process is there, as the reader of a lock file does.
+        program.on(call, &[is(1, 0)], ALLOW);
+        program.on(call, &[], ASK_KEEPER);
     }
     program
 }

@@ -1,10 +1,12 @@
 //! Linux: Landlock holds files, mounts hold what it cannot, and seccomp closes the ways around both.
 
 mod filter;
+mod judge;
 mod mounts;
 mod namespaces;
 mod ports;
 mod rules;
+mod signals;
 mod sockets;
 
 use std::io::{self, Read, Write};
@@ -29,7 +31,7 @@ use crate::start::{command_of, launch};
 struct Channels {
     /// For its ports' listeners, or the cause of a failure.
     ports: UnixStream,
-    /// For the descriptor on which the kernel puts its questions about sockets.
+    /// For the descriptor on which the kernel puts its questions.
     questions: UnixStream,
 }
 
@@ -62,7 +64,7 @@ pub fn start(job: &Job, plan: Confinement, stdin: Stdio) -> Result<Pid> {
     let mut command = command_of(job, &[], stdin);
     change_environment(&mut command, &plan);
     let (mut ours, mut theirs) = channels()?;
-    let (judge, cwd, owners) = (sockets::Judge::new(&plan), job.cwd.clone(), [getpid(), getppid()]);
+    let (judge, cwd, owners) = (judge::Judge::new(&plan), job.cwd.clone(), [getpid(), getppid()]);
     let setup = move || {
         enter(&plan, &cwd, &owners, &theirs).map_err(|error| {
             let _ = write!(theirs.ports, "{error:#}");

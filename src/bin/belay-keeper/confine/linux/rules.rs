@@ -33,9 +33,9 @@ pub fn enforce(plan: &Confinement, devices: &[PathBuf]) -> Result<()> {
     if holds_ports {
         ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
     }
-    // The sandbox's commands share one scope, which their owner has set.
-    if plan.ability.has_scopes() && !plan.is_for_work {
-        ruleset = ruleset.scope(Scope::from_all(abi))?;
+    if plan.ability.has_scopes() {
+        ruleset =
+            ruleset.scope(if plan.is_for_work { Scope::AbstractUnixSocket.into() } else { Scope::from_all(abi) })?;
     }
     let mut ruleset = ruleset.create()?;
     let mut grant = |path: &Path, access| match open_without_links(path, OFlag::O_PATH) {

@@ -1,4 +1,4 @@
-//! The keeper's word on each `connect` and `listen`, where Landlock is too old to have one.
+//! What a command may connect to, where Landlock is too old to say.
 //!
 //! The call goes on after the keeper has looked, so a program that sets out to can change the address in between.
 //! This stops Docker's client and a careless script. Only mounts and Landlock stop a hostile one.
@@ -7,25 +7,21 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use nix::errno::Errno;
-use nix::libc::{self, seccomp_notif, seccomp_notif_resp};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::libc;
 
-use super::in_background;
 use crate::protocol::{Confinement, Level};
-use crate::start::receive_descriptors;
 
 /// A file's times may lag the clock by this much.
 const TICK: Duration = Duration::from_millis(10);
 
-pub struct Judge {
+pub struct Sockets {
     open: Vec<PathBuf>,
     /// Where a socket is the command's own if it is younger than the command.
     shared: Vec<PathBuf>,
@@ -36,7 +32,7 @@ pub struct Judge {
     judges_names: bool,
 }
 
-impl Judge {
+impl Sockets {
     pub fn new(plan: &Confinement) -> Self {
         let has_own_network = plan.ability.level == Level::Full && !plan.shares_network;
         Self {
@@ -49,49 +45,12 @@ impl Judge {
         }
     }
 
-    /// Answers for as long as the tree lives, if the command has sent a descriptor to answer on.
-    pub fn serve(self, command: &UnixStream) {
-        if let Some(questions) = receive_descriptors(command).ok().and_then(|mut received| received.pop()) {
-            in_background(move || while self.answer_next(&questions) {});
-        }
-    }
-
-    /// Gives whether there may be more.
-    fn answer_next(&self, questions: &OwnedFd) -> bool {
-        let mut waiting = [PollFd::new(questions.as_fd(), PollFlags::POLLIN)];
-        if poll(&mut waiting, PollTimeout::NONE).is_err() {
-            return true;
-        }
-        if !waiting[0].revents().is_some_and(|events| events.contains(PollFlags::POLLIN)) {
-            return false;
-        }
-        // SAFETY: the question is plain numbers, and the kernel wants them all zero.
-        let mut question: seccomp_notif = unsafe { std::mem::zeroed() };
-        // SAFETY: this request fills in a question. It fails if the asker has gone.
-        if unsafe { libc::ioctl(questions.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut question) } == 0 {
-            let (error, flags) = match self.judge(&question) {
-                Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Err(refusal) => (-(refusal as i32), 0),
-            };
-            let answer = seccomp_notif_resp { id: question.id, val: 0, error, flags };
-            // SAFETY: this request reads an answer.
-            unsafe { libc::ioctl(questions.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const answer) };
-        }
-        true
-    }
-
-    fn judge(&self, question: &seccomp_notif) -> nix::Result<()> {
-        let process = PathBuf::from(format!("/proc/{}", question.pid));
-        let [socket, place, length, ..] = question.data.args;
-        let is_allowed = if i64::from(question.data.nr) == libc::SYS_listen {
-            Ok(is_unix(&process.join(format!("fd/{}", socket as i32))))
-        } else {
-            let mut address = vec![0; (length as u32 as usize).min(size_of::<libc::sockaddr_storage>())];
-            let read = File::open(process.join("mem")).and_then(|memory| memory.read_exact_at(&mut address, place));
-            // A program may keep its memory to itself, as key agents do, and must not lose the network for it.
-            if read.is_ok() { self.may_connect(&process, &address) } else { Ok(self.ports.is_none()) }
-        };
-        match is_allowed {
+    /// Whether `process` may connect to the address that it holds at `place`.
+    pub fn judge_connect(&self, process: &Path, place: u64, length: u32) -> nix::Result<()> {
+        let mut address = vec![0; (length as usize).min(size_of::<libc::sockaddr_storage>())];
+        let read = File::open(process.join("mem")).and_then(|memory| memory.read_exact_at(&mut address, place));
+        // A program may keep its memory to itself, as key agents do, and must not lose the network for it.
+        match if read.is_ok() { self.may_connect(process, &address) } else { Ok(self.ports.is_none()) } {
             Ok(true) => Ok(()),
             Err(error) if error.kind() == ErrorKind::NotFound => Err(Errno::ENOENT),
             _ => Err(Errno::EACCES),
@@ -135,7 +94,8 @@ fn bytes_at<const N: usize>(bytes: &[u8], start: usize) -> Option<[u8; N]> {
     bytes.get(start..)?.first_chunk().copied()
 }
 
-fn is_unix(socket: &Path) -> bool {
+/// Whether the descriptor that `socket` names under `/proc` is a Unix socket.
+pub fn is_unix(socket: &Path) -> bool {
     let mut protocol = [0u8; 32];
     // SAFETY: both names end in a zero, and the size is the buffer's.
     let _ = nix::NixPath::with_nix_path(socket, |path| unsafe {
