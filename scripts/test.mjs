@@ -1,6 +1,5 @@
 // Runs the Rust tests and then the Node tests, on what `npm run build` has made.
 import { spawnSync } from "node:child_process";
-import { availableParallelism } from "node:os";
 import { targetOfThisMachine } from "./build-native.mjs";
 import { ROOT } from "./run.mjs";
 
@@ -17,5 +16,4 @@ const checked = ["belay", "belay-keeper"].flatMap((crate) =>
 );
 const targets = ["--workspace", "--lib", "--bins"];
 test("cargo", ["test", ...targets, "--locked", "--release", "--target", targetOfThisMachine(), ...checked]);
-// Node leaves one core idle by default, and these tests spend much of their time waiting.
-test(process.execPath, ["--test", `--test-concurrency=${availableParallelism() + 1}`, "__test__/**/*.test.mjs"]);
+test(process.execPath, ["scripts/test-node.mjs"]);

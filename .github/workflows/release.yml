@@ -96,7 +96,7 @@ jobs:
           path: release
           merge-multiple: true
       - run: npm ci --ignore-scripts
-      - run: .ci/test-on "$PLATFORM" __test__/install/release.test.mjs
+      - run: .ci/test-on "$PLATFORM" __test__/install/from-release.mjs
 
   publish:
     name: Publish

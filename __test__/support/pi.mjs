@@ -8,8 +8,13 @@ import { ROOT, underWine } from "./scratch.mjs";
 
 /** The scripts in `.ci` name other builds and versions. */
 export const PI = process.env.BELAY_TEST_PI ?? join(ROOT, "node_modules/.bin/pi");
-/** What npm's shim starts, which on Windows only a shell could run. */
+/** What npm's link or shim starts. On Windows, only a shell could run the shim. */
 const PI_SCRIPT = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+const preload = (name) => ["--require", join(ROOT, "__test__/support", name)];
+/** The words that start a session. */
+export const PI_COMMAND = process.env.BELAY_TEST_PI
+	? [PI]
+	: [process.execPath, ...preload("brief-run.cjs"), ...(underWine ? preload("wine.cjs") : []), PI_SCRIPT];
 /** Only keeps a failing test from hanging. */
 const LIMIT_MS = 120_000;
 
@@ -73,8 +78,7 @@ export async function prepare(project, { script, extensions = [ROOT], args = [],
 export async function launch(project, mode, options, stdin = "ignore") {
 	const { model, args, env } = await prepare(project, options);
 	const stdio = [stdin, "pipe", "pipe", ...(options.extraStdio ?? [])];
-	const preload = underWine ? ["--require", join(ROOT, "__test__/support/wine.cjs")] : [];
-	const [program, ...first] = process.platform === "win32" ? [process.execPath, ...preload, PI_SCRIPT] : [PI];
+	const [program, ...first] = PI_COMMAND;
 	const child = spawn(program, [...first, ...mode, ...args], {
 		cwd: project.cwd,
 		env,

@@ -1,6 +1,6 @@
 // Drives the real `pi` in a terminal, on a tmux server of its own.
 import { execFileSync, spawnSync } from "node:child_process";
-import { PI, prepare } from "./pi.mjs";
+import { PI_COMMAND, prepare } from "./pi.mjs";
 import { eventually } from "./scratch.mjs";
 
 /** A test's `skip` option. CI installs tmux, so there a missing one fails. */
@@ -12,7 +12,7 @@ export async function terminalPi(t, project, options) {
 	const server = ["-u", "-f", "/dev/null", "-S", project.path("~/tmux.sock")];
 	const tmux = (...more) =>
 		execFileSync("tmux", [...server, ...more], { env: { ...env, LANG: "C.UTF-8" }, encoding: "utf8" });
-	tmux("new-session", "-d", "-x", "110", "-y", "60", "-c", project.cwd, "env", PI, ...args);
+	tmux("new-session", "-d", "-x", "110", "-y", "60", "-c", project.cwd, "env", ...PI_COMMAND, ...args);
 	const pid = tmux("display-message", "-p", "#{pane_pid}").trim();
 	t.after(async () => {
 		spawnSync("tmux", [...server, "kill-server"]);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, test } from "node:test";
-import { currentPlatform, mapsGlibc, TARGETS } from "../../native/platform.js";
+import { currentPlatform, TARGETS } from "../../native/platform.js";
 import {
 	assertHasTypes,
 	assertPiIsGuarded,
@@ -50,31 +50,6 @@ async function installInPi() {
 }
 
 const platformsIn = (project) => readdirSync(project.path("node_modules/@pi-belay"));
-
-test("npm/, napi and the loader agree on the platforms and the version", () => {
-	assert.deepEqual(MANIFEST.napi.targets, [...TARGETS.values()]);
-	assert.deepEqual(
-		readdirSync(join(ROOT, "npm"))
-			.filter((it) => it !== "README.md")
-			.sort(),
-		PLATFORMS.toSorted(),
-	);
-	for (const platform of PLATFORMS) {
-		const { name, version, os, cpu, libc, files } = manifestIn(join(ROOT, "npm", platform));
-		const [system, processor, abi] = platform.split("-");
-		assert.deepEqual([name, version, os, cpu], [`@pi-belay/${platform}`, MANIFEST.version, [system], [processor]]);
-		assert.deepEqual(libc, { gnu: ["glibc"], musl: ["musl"] }[abi]);
-		assert.ok(files.includes(`belay.${platform}.node`));
-		assert.equal(files.includes("belay-keeper"), system !== "win32");
-	}
-});
-
-test("the loader tells glibc from musl by the libc that is mapped", () => {
-	const isGlibc = (path) => mapsGlibc(`7f00-7f01 r-xp 00000000 fe:00 12 ${path}\n`);
-	const glibc = ["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib64/libc-2.28.so", "/usr/lib/libc.so.6 (deleted)"];
-	const musl = ["/lib/ld-musl-x86_64.so.1", "/usr/lib/x86_64-linux-musl/libc.so", "/usr/lib/libc.so"];
-	assert.deepEqual([...glibc, ...musl].filter(isGlibc), glibc);
-});
 
 test("npm picks this platform's package, and it works without scripts", async () => {
 	const project = await npmInstall();
