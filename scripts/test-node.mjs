@@ -5,7 +5,13 @@ import { run } from "node:test";
 import { spec } from "node:test/reporters";
 
 /** These start first, so that none is left running alone at the end. */
-const SLOWEST = ["cli/doctor-loading", "trail/hooks", "confinement/review", "workspace/workspace", "checkpoints/property"];
+const SLOWEST = [
+	"cli/doctor-loading",
+	"trail/hooks",
+	"confinement/review",
+	"workspace/workspace",
+	"checkpoints/property",
+];
 
 const first = SLOWEST.map((name) => `__test__/${name}.test.mjs`);
 const files = [...new Set([...first, ...globSync("__test__/**/*.test.mjs").sort()])];

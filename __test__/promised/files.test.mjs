@@ -9,7 +9,7 @@ import { systemPromptOf, toolsOf } from "../support/modes.mjs";
 import { rpcPi } from "../support/rpc.mjs";
 import { ROOT } from "../support/scratch.mjs";
 import { runHost } from "../support/sdk-host.mjs";
-import { sentIn, timesIn, withStandIn } from "../support/trail.mjs";
+import { sentIn, timesIn, untilSent, withStandIn } from "../support/trail.mjs";
 import { DONE, read, reportsOf, write } from "../support/verify.mjs";
 
 /** A scratch home with the files that `release` stored, and Trail's stand-in. */
@@ -73,9 +73,9 @@ describe("the files of 0.1.0", () => {
 
 	test("a session resumes with its mode, its plan, its ledger and what Trail has shown", async (t) => {
 		const project = restored("0.1.0");
-		const pause = () => new Promise((resolve) => setTimeout(resolve, 500, DONE));
 		const undo = write("cart.ts", "export function cart() { invoice(); }\n");
-		const script = [DONE, DONE, read("invoice.ts"), read("tax.ts"), read("cart.ts"), undo, pause];
+		const script = [DONE, DONE, read("invoice.ts"), read("tax.ts"), read("cart.ts"), undo];
+		script.push(untilSent(script, /blast radius for invoice/));
 		const pi = await rpcPi(t, project, {
 			env: project.env,
 			script,

@@ -1,6 +1,15 @@
 // A throwaway home with a git repository in it.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+	existsSync,
+	mkdirSync,
+	mkdtempSync,
+	readFileSync,
+	realpathSync,
+	rmSync,
+	statfsSync,
+	writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,9 +25,13 @@ process.on("exit", () => {
 	for (const home of homes) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
 });
 
+/** A `parent` for a project of `count` empty files, which memory takes far faster than a disk. */
+export const roomFor = (count) =>
+	existsSync("/dev/shm") && statfsSync("/dev/shm").ffree > 2 * count ? "/dev/shm" : tmpdir();
+
 /** Makes the project with `files`: paths from the project or from `~/`, each with its text or a value for JSON. */
-export function scratch(files = {}) {
-	const home = realpathSync.native(mkdtempSync(join(tmpdir(), "belay-test-")));
+export function scratch(files = {}, { parent = tmpdir() } = {}) {
+	const home = realpathSync.native(mkdtempSync(join(parent, "belay-test-")));
 	homes.push(home);
 	const cwd = join(home, "shop");
 	const path = (name) => (name.startsWith("~/") ? join(home, name.slice(2)) : join(cwd, name));

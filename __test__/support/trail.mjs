@@ -2,7 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { textOf } from "./model.mjs";
+import { setTimeout } from "node:timers/promises";
+import { bash, textOf } from "./model.mjs";
 import { eventually, ROOT, scratch } from "./scratch.mjs";
 import { procFile } from "./survivors.mjs";
 
@@ -24,6 +25,16 @@ export const after = (probe, step) => () => eventually(probe).then(() => step);
 /** All that the model was sent in `request`, but for the system prompt. */
 export const sentIn = ({ messages }) =>
 	messages.flatMap(({ role, content }) => (["system", "developer"].includes(role) ? [] : textOf(content))).join("\n");
+/** Ends a run once the model has been sent `pattern`. Until then it makes calls, since late context comes with a result. */
+export function untilSent(script, pattern, triesLeft = 100) {
+	const step = async (request) => {
+		if (pattern.test(sentIn(request)) || triesLeft === 0) return { text: "done" };
+		script.splice(script.indexOf(step) + 1, 0, untilSent(script, pattern, triesLeft - 1));
+		await setTimeout(100);
+		return bash("true");
+	};
+	return step;
+}
 export const timesIn = (text, part) => text.split(part).length - 1;
 
 /** Belay's entry in the footer, each time that it changed. */

@@ -6,9 +6,20 @@ import { bash } from "../support/model.mjs";
 import { runPi } from "../support/pi.mjs";
 import { rpcPi } from "../support/rpc.mjs";
 import { POLICY } from "../support/scratch.mjs";
-import { footers, isRunning, read, SHOP, sentIn, TAX, timesIn, trail, withStandIn } from "../support/trail.mjs";
+import {
+	footers,
+	isRunning,
+	read,
+	SHOP,
+	sentIn,
+	TAX,
+	timesIn,
+	trail,
+	untilSent,
+	withStandIn,
+} from "../support/trail.mjs";
 
-/** A step that leaves late context the time to arrive, and a result to travel with. */
+/** A step that leaves what must not happen the time to happen, and a result to travel with. */
 const pause = () => new Promise((done) => setTimeout(done, 500, bash("true")));
 
 async function converse(pi, ...prompts) {
@@ -81,6 +92,7 @@ describe("context", { concurrency: 2 }, () => {
 	test("any file that a tool names reports its dependents once, in a resumed session too", async () => {
 		const project = withStandIn({ files: { ...SHOP, ".trail/learnings/a.md": "" } });
 		const script = [read(`@./${TAX}`), read(TAX), bash("cat 'billing/invoice.ts' | wc -l"), read("web/cart.ts"), pause];
+		script.push(untilSent(script, /radius for tax[\s\S]*radius for invoice/));
 		await runPi(project, { env: project.env, script });
 		const { requests } = await runPi(project, { env: project.env, script: [read(TAX), pause], args: ["--continue"] });
 		assert.deepEqual(sentIn(requests.at(-1)).match(/\[trail\] (blast.*\n.*|orientation)/g), [
@@ -107,12 +119,14 @@ describe("context", { concurrency: 2 }, () => {
 
 	test("after a compaction, guidance and dependents are given again", async (t) => {
 		const project = withStandIn();
-		const script = [read(TAX), pause, { text: "one" }, { text: "two" }];
+		const script = [read(TAX), pause];
+		script.push(untilSent(script, /blast radius/));
 		const pi = await rpcPi(t, project, { env: project.env, script, settings: { compaction: { keepRecentTokens: 1 } } });
 		await converse(pi, "first", "second");
 		assert.equal((await pi.send({ type: "compact" })).success, true);
 		script[pi.model.requests.length] = read(TAX);
 		script[pi.model.requests.length + 1] = pause;
+		script[pi.model.requests.length + 2] = untilSent(script, /third[\s\S]*blast radius/);
 		assert.match(await converse(pi, "third"), /third[\s\S]*orientation[\s\S]*blast radius for tax/);
 		assert.deepEqual(
 			project.hooks("session-start").map(({ input }) => input.source),

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { kept, packed, sessionIn, summary } from "../support/checkpoints.mjs";
 import { judged } from "../support/policy.mjs";
-import { POLICY, scratch } from "../support/scratch.mjs";
+import { POLICY, roomFor, scratch } from "../support/scratch.mjs";
 import { handOver, reachableRoot, USER } from "../support/unprivileged.mjs";
 import { committed, SHOP, tracked } from "../support/verify.mjs";
 
@@ -133,7 +133,7 @@ test("what was not judged gets the strictest action in force, and is never allow
 });
 
 test("a tree of more than 300,000 files is not followed, and named files still are", async () => {
-	const project = scratch({ "a.txt": "a" });
+	const project = scratch({ "a.txt": "a" }, { parent: roomFor(300_000) });
 	for (let folder = 0; folder < 6; folder++) {
 		mkdirSync(project.path(`f${folder}`));
 		project.write(`f${folder}/first`, "");
