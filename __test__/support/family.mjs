@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { textOf } from "./model.mjs";
 import { call } from "./modes.mjs";
+import { CACHED_CODE } from "./pi.mjs";
 import { ROOT } from "./scratch.mjs";
 
 export const SUBAGENTS = join(ROOT, "node_modules/pi-subagents");
@@ -25,5 +26,5 @@ export function family(scripts) {
 		own.isDone = own.steps > scripts[role].length;
 		return typeof next === "function" ? next(request) : next;
 	};
-	return { seen, options: { script: Array(200).fill(step), extensions: [ROOT, SUBAGENTS] } };
+	return { seen, options: { script: Array(200).fill(step), extensions: [ROOT, SUBAGENTS], env: CACHED_CODE } };
 }

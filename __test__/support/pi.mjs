@@ -1,7 +1,7 @@
 // Runs the real `pi` against a scripted model.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chownSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { startModel, textOf } from "./model.mjs";
 import { ROOT, underWine } from "./scratch.mjs";
@@ -11,18 +11,25 @@ export const PI = process.env.BELAY_TEST_PI ?? join(ROOT, "node_modules/.bin/pi"
 /** What npm's link or shim starts. On Windows, only a shell could run the shim. */
 const PI_SCRIPT = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 const preload = (name) => ["--require", join(ROOT, "__test__/support", name)];
+/** Benchmarks and the demo, which run outside Node's test runner, get V8 as it comes. */
+const preloads = [process.env.NODE_TEST_CONTEXT && "brief-run.cjs", underWine && "wine.cjs"].filter(Boolean);
 /** The words that start a session. */
 export const PI_COMMAND = process.env.BELAY_TEST_PI
 	? [PI]
-	: [process.execPath, ...preload("brief-run.cjs"), ...(underWine ? preload("wine.cjs") : []), PI_SCRIPT];
+	: [process.execPath, ...preloads.flatMap(preload), PI_SCRIPT];
 /** Only keeps a failing test from hanging. */
 const LIMIT_MS = 120_000;
 
-/** Pi keeps its compiled code in TMPDIR, and takes nearly twice as long to start without it. */
-function shareCaches(project) {
+const CACHES = join(ROOT, "target/test-caches");
+/** For a program that imports Pi's modules. Pi's own command turns this cache on by itself. */
+export const CACHED_CODE = { NODE_COMPILE_CACHE: join(CACHES, "node-compile-cache") };
+
+/** Pi keeps its compiled code in TMPDIR, and takes nearly twice as long to start without it. It must be able to write there. */
+export function shareCaches(project, { uid, gid } = {}) {
 	for (const name of ["jiti", "node-compile-cache"]) {
-		const [shared, own] = [join(ROOT, "target/test-caches", name), project.path(`~/tmp/${name}`)];
+		const [shared, own] = [join(CACHES, uid ? `${name}-${uid}` : name), project.path(`~/tmp/${name}`)];
 		mkdirSync(shared, { recursive: true });
+		if (uid) chownSync(shared, uid, gid);
 		if (!lstatSync(own, { throwIfNoEntry: false })) symlinkSync(shared, own);
 	}
 }

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { textOf } from "./model.mjs";
-import { prepare } from "./pi.mjs";
+import { CACHED_CODE, prepare } from "./pi.mjs";
 import { ROOT } from "./scratch.mjs";
 
 const run = promisify(execFile);
@@ -33,7 +33,7 @@ export async function typeCheck(project, files, options) {
 /** Gives the host's output, the model's requests, and the text of each tool result in the last of those. */
 export async function runHost(project, code, options = {}) {
 	await typeCheck(project, { "main.mts": code });
-	const { model, env } = await prepare(project, options);
+	const { model, env } = await prepare(project, { ...options, env: { ...CACHED_CODE, ...options.env } });
 	const running = run(process.execPath, [project.path("~/host/main.mts")], { cwd: project.cwd, env, timeout: 120_000 });
 	const output = await running.finally(model.close);
 	return { ...output, requests: model.requests, results: resultsIn(model.requests.at(-1)) };

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { chmodSync, cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { PI, prepare } from "./pi.mjs";
+import { PI, prepare, shareCaches } from "./pi.mjs";
 import { ROOT } from "./scratch.mjs";
 
 const NOBODY = 65534;
@@ -38,7 +38,8 @@ export function reachableRoot() {
 /** Starts Pi over RPC as that user, for the test `t`. Takes the options of `prepare`. */
 export async function unprivilegedPi(t, project, options) {
 	const root = reachableRoot();
-	const { model, args, env } = await prepare(project, { extensions: [root], ...options });
+	const { model, args, env } = await prepare(project, { extensions: [root], ...options, sharesCaches: false });
+	shareCaches(project, USER);
 	handOver(project);
 	const bin = join(root, "node_modules/.bin");
 	const child = spawn(PI.replace(ROOT, join(root, "/")), ["--mode", "rpc", ...args], {
