@@ -7,17 +7,23 @@ import { spec } from "node:test/reporters";
 /** These start first, so that none is left running alone at the end. */
 const SLOWEST = [
 	"cli/doctor-loading",
+	"sdk/sdk",
+	"sage/skills",
 	"trail/hooks",
-	"confinement/review",
-	"workspace/workspace",
 	"checkpoints/property",
+	"confinement/review",
+	"processes/survivors",
+	"verify/verify",
+	"verify/evidence",
+	"verify/telling",
+	"workspace/workspace",
 ];
 
 const first = SLOWEST.map((name) => `__test__/${name}.test.mjs`);
 const files = [...new Set([...first, ...globSync("__test__/**/*.test.mjs").sort()])];
 
-// One more than the cores, since these tests spend some of their time waiting.
-run({ files, concurrency: availableParallelism() + 1 })
+// More than the cores, since these tests spend some of their time waiting.
+run({ files, concurrency: availableParallelism() + 2 })
 	.on("test:summary", ({ success }) => {
 		if (!success) process.exitCode = 1;
 	})
