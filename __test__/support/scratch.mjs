@@ -25,13 +25,13 @@ process.on("exit", () => {
 	for (const home of homes) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
 });
 
-/** A `parent` for a project of `count` empty files, which memory takes far faster than a disk. */
+/** Where to make a project of `count` empty files, which memory takes far faster than a disk. */
 export const roomFor = (count) =>
 	existsSync("/dev/shm") && statfsSync("/dev/shm").ffree > 2 * count ? "/dev/shm" : tmpdir();
 
 /** Makes the project with `files`: paths from the project or from `~/`, each with its text or a value for JSON. */
-export function scratch(files = {}, { parent = tmpdir() } = {}) {
-	const home = realpathSync.native(mkdtempSync(join(parent, "belay-test-")));
+export function scratch(files = {}, under = tmpdir()) {
+	const home = realpathSync.native(mkdtempSync(join(under, "belay-test-")));
 	homes.push(home);
 	const cwd = join(home, "shop");
 	const path = (name) => (name.startsWith("~/") ? join(home, name.slice(2)) : join(cwd, name));

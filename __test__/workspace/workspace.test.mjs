@@ -133,7 +133,7 @@ test("what was not judged gets the strictest action in force, and is never allow
 });
 
 test("a tree of more than 300,000 files is not followed, and named files still are", async () => {
-	const project = scratch({ "a.txt": "a" }, { parent: roomFor(300_000) });
+	const project = scratch({ "a.txt": "a" }, roomFor(300_000));
 	for (let folder = 0; folder < 6; folder++) {
 		mkdirSync(project.path(`f${folder}`));
 		project.write(`f${folder}/first`, "");
