@@ -1,6 +1,15 @@
 // A throwaway home with a git repository in it.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+	existsSync,
+	mkdirSync,
+	mkdtempSync,
+	readFileSync,
+	realpathSync,
+	rmSync,
+	statfsSync,
+	writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,6 +24,10 @@ const homes = [];
 process.on("exit", () => {
 	for (const home of homes) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
 });
+
+/** Where to make a project of `count` empty files, which memory takes far faster than a disk. */
+export const roomFor = (count) =>
+	existsSync("/dev/shm") && statfsSync("/dev/shm").ffree > 2 * count ? "/dev/shm" : tmpdir();
 
 /** Makes the project with `files`: paths from the project or from `~/`, each with its text or a value for JSON. */
 export function scratch(files = {}, under = tmpdir()) {
