@@ -8,6 +8,7 @@ const FAILURE = 1;
 const USAGE = `Usage: belay <command> [options]
 
 Commands:
+  run     Have Pi do a task unattended, test the result and report
   log     List what each prompt changed in this project
   diff    Show a prompt's changes
   undo    Take them back
@@ -29,6 +30,7 @@ const changes = (name: "log" | "diff" | "undo" | "redo") => async (): Promise<Su
 };
 
 const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
+	["run", () => import("./run/index.js")],
 	["log", changes("log")],
 	["diff", changes("diff")],
 	["undo", changes("undo")],

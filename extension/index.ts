@@ -8,15 +8,25 @@ import type * as Features from "./features.js";
 
 const COMPILED_FEATURES = "../dist/extension/bundle/features.js";
 const WITH_OWN_REMEDY: unknown[] = ["BELAY_NO_ADDON", "BELAY_OLD_PI"];
+const FIND_COPIES = "belay:find-copies";
 
 export default async function belay(pi: ExtensionAPI): Promise<void> {
 	try {
+		if (process.env.BELAY_RUN && isSecondCopy(pi)) return;
 		// An `import()` would go through Pi's loader, which takes longer.
 		const features: typeof Features = createRequire(import.meta.url)(COMPILED_FEATURES);
 		await features.install(pi, { agent, tui });
 	} catch (error) {
 		blockEverything(pi, error);
 	}
+}
+
+/** `belay run` loads its own Belay first, whether Pi has one or not. Two would clash, so a later one stands aside. */
+function isSecondCopy(pi: ExtensionAPI): boolean {
+	pi.events.on(FIND_COPIES, (copies) => void (copies as string[]).push(import.meta.url));
+	const copies: string[] = [];
+	pi.events.emit(FIND_COPIES, copies);
+	return copies.length > 1 && copies[0] !== import.meta.url;
 }
 
 function blockEverything(pi: ExtensionAPI, error: unknown): void {

@@ -17,12 +17,14 @@ export interface Answers {
 	packages: Map<string, string | undefined>;
 }
 
+export const findPi = (): string | undefined => (process.platform === "win32" && locate("pi.cmd")) || locate("pi");
+
 /**
  * Asks the `pi` on `PATH`, or gives `undefined` if there is none. Pi's help lists each loaded extension's flags, so it
  * shows what really loads without starting a session. Offline, Pi installs nothing.
  */
 export async function askPi({ cwd, approve }: Place): Promise<Answers | undefined> {
-	const program = (process.platform === "win32" && locate("pi.cmd")) || locate("pi");
+	const program = findPi();
 	if (!program) return undefined;
 	const ask = async (...args: string[]) => {
 		const env = { ...process.env, PI_OFFLINE: "1" };

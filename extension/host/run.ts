@@ -10,6 +10,14 @@ export interface RunOptions extends ProcessOptions {
 	maxOutputBytes?: number;
 }
 
+/** What Belay's own work may ask for besides. */
+export interface OwnRunOptions extends RunOptions {
+	/** Takes each piece of output as it comes. The result then holds none. */
+	onData?(data: Buffer, isStderr: boolean): void;
+	/** Ends what the command leaves running. */
+	leavesNothing?: boolean;
+}
+
 export interface RunResult extends Exit {
 	stdout: string;
 	stderr: string;
@@ -17,10 +25,10 @@ export interface RunResult extends Exit {
 
 /** Runs a command and collects its output. `own` is handed its tree. */
 export async function runToEnd(
-	options: RunOptions & Pick<TreeOptions, "confinement">,
+	options: OwnRunOptions & Pick<TreeOptions, "confinement">,
 	own?: (tree: Tree) => void,
 ): Promise<RunResult> {
-	const { stdin, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
+	const { stdin, onData, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
 	const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
 	if (input !== undefined && !(input instanceof Uint8Array)) throw new TypeError("`stdin` must be text or bytes.");
 	const stdout: Buffer[] = [];
@@ -28,9 +36,10 @@ export async function runToEnd(
 	const tree = new Tree({
 		...options,
 		hasStdin: input !== undefined,
-		maxOutputBytes: Math.min(maxOutputBytes, constants.MAX_STRING_LENGTH),
+		maxOutputBytes: onData ? undefined : Math.min(maxOutputBytes, constants.MAX_STRING_LENGTH),
 		onOutput(data, isStderr) {
-			(isStderr ? stderr : stdout).push(data);
+			if (onData) onData(data, isStderr);
+			else (isStderr ? stderr : stdout).push(data);
 			return true;
 		},
 	});
@@ -40,10 +49,8 @@ export async function runToEnd(
 		tree.closeStdin();
 	}
 	const exit = await tree.exited;
-	if (options.signal?.aborted) {
-		await tree.end();
-		throw options.signal.reason;
-	}
+	if (options.leavesNothing || options.signal?.aborted) await tree.end();
+	options.signal?.throwIfAborted();
 	const text = (pieces: Buffer[]) => {
 		// Emptied, since an adopted tree holds on to its listener.
 		const bytes = Buffer.concat(pieces.splice(0));

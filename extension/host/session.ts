@@ -30,6 +30,11 @@ export class Session {
 	readonly notices = new Notices(() => this.parent() !== undefined);
 	readonly status = new Status();
 	readonly processes = new Processes();
+	// TEMPORARY
+	readonly sandbox = {
+		isOn: async (_: ExtensionContext) => false,
+		run: (options: Parameters<Processes["run"]>[0], _: ExtensionContext) => this.processes.run(options),
+	};
 	readonly sections: PromptSections;
 	readonly files: Files;
 

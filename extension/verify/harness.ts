@@ -14,6 +14,7 @@ import { isPiCli } from "../host/trust.js";
 import { Calls } from "./calls.js";
 import { contract } from "./context.js";
 import { Corrections } from "./corrections.js";
+import type { Assignment, Examiner } from "./examiner.js";
 import { Ledger } from "./ledger.js";
 import { Rounds, roundMessage } from "./loop.js";
 import { isNews, near, REPORT_ENTRY, type Refusal, type Report, ROUND_MESSAGE, some, toReport } from "./report.js";
@@ -43,8 +44,10 @@ class Turn {
 export class Harness {
 	readonly ledger: Ledger;
 	readonly calls: Calls;
+	/** Under `belay run`, it runs the checks when the model stops. */
+	readonly examiner: Examiner | undefined;
 	/** Whether the model may be sent back. */
-	isLooping = true;
+	isLooping: boolean;
 	readonly #session: Session;
 	readonly #aftermath: Aftermath;
 	/** Whether the run is to be trusted unseen, as under `--require-verified`. */
@@ -55,7 +58,9 @@ export class Harness {
 	#turn = new Turn();
 	#section: Promise<string> | undefined;
 
-	private constructor(session: Session, ledger: Ledger, aftermath: Aftermath, isStrict: boolean) {
+	private constructor(session: Session, ledger: Ledger, aftermath: Aftermath, isStrict: boolean, examiner?: Examiner) {
+		this.examiner = examiner;
+		this.isLooping = examiner?.isWanted ?? true;
 		this.#isStrict = isStrict;
 		this.#aftermath = aftermath;
 		this.#session = session;
@@ -68,9 +73,12 @@ export class Harness {
 		session: Session,
 		aftermath: Aftermath,
 		isStrict: boolean,
+		assignment: Assignment | undefined,
 		ctx: ExtensionContext,
 	): Promise<Harness> {
-		return new Harness(session, await Ledger.open(session, isStrict, ctx), aftermath, isStrict);
+		const ledger = await Ledger.open(session, isStrict, ctx);
+		const examiner = assignment && new (await import("./examiner.js")).Examiner(session, ledger, assignment);
+		return new Harness(session, ledger, aftermath, isStrict, examiner);
 	}
 
 	section(ctx: ExtensionContext): Promise<string> {
@@ -137,10 +145,13 @@ export class Harness {
 	async beforeSettle(event: AgentBeforeSettleEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
 		const goesOnAnyway = event.continue || event.context.pendingMessages.length > 0;
 		const mayLoop = this.isLooping && !this.#turn.mustStop && !this.#session.isRestricted() && !this.#isSubagent();
-		if (event.outcome !== "completed" || goesOnAnyway || !mayLoop) return undefined;
-		const content = roundMessage(await this.#account(), this.ledger.cwd);
+		if (event.outcome !== "completed" || goesOnAnyway) return undefined;
+		const insists = (await this.examiner?.examine(ctx)) ?? false;
+		if (!mayLoop) return undefined;
+		const content = roundMessage(await this.#account(), this.ledger.cwd, insists);
 		const most = Number((await this.#session.settings(ctx)).get("verifyPolicy.maxRounds"));
 		if (content === undefined || !this.#rounds.admit(content, most)) return undefined;
+		this.examiner?.noteRound(this.#rounds.count, most);
 		this.#turn.answer ??= this.#turn.lastWords;
 		const entry = { type: "custom_message", customType: ROUND_MESSAGE, content, display: true } as const;
 		return { entries: [...event.entries, entry], continue: true };

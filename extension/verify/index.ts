@@ -5,21 +5,24 @@ import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { registerCommand } from "./command.js";
 import { drawReport, drawRound } from "./draw.js";
+import type { Assignment } from "./examiner.js";
 import { ExitStatus } from "./exit.js";
 import { Harness } from "./harness.js";
 import { REPORT_ENTRY, type Report, ROUND_MESSAGE } from "./report.js";
 
 /** The ledger of changes and checks, the loop that sends the model back, the report, and `/verify`. */
-export function verify(session: Session, aftermath: Aftermath): Hooks {
+export function verify(session: Session, aftermath: Aftermath, assignment?: Assignment): Hooks {
 	const { pi } = session;
 	const exit = new ExitStatus(session);
 	let opening: Promise<Harness> | undefined;
 	let opened: Harness | undefined;
 	let isCutShort = false;
+	let isFaulty = false;
 
 	async function open(ctx: ExtensionContext): Promise<Harness | undefined> {
-		if (!opening && !exit.isRequired && !(await session.isOn("verify", ctx))) return undefined;
-		opening ??= Harness.open(session, aftermath, exit.isRequired, ctx);
+		const isStrict = exit.isRequired || assignment !== undefined;
+		if (!opening && !isStrict && !(await session.isOn("verify", ctx))) return undefined;
+		opening ??= Harness.open(session, aftermath, isStrict, assignment, ctx);
 		opened = await opening;
 		return opened;
 	}
@@ -32,6 +35,7 @@ export function verify(session: Session, aftermath: Aftermath): Hooks {
 		} catch (error) {
 			session.notices.once(ctx, `Verification failed, so its report may be incomplete: ${messageOf(error)}`, "error");
 			exit.spoil();
+			isFaulty = true;
 			return undefined;
 		}
 	}
@@ -57,8 +61,13 @@ export function verify(session: Session, aftermath: Aftermath): Hooks {
 	});
 	pi.on("agent_before_settle", (event, ctx) => using(ctx, (harness) => harness.beforeSettle(event, ctx)));
 	pi.on("agent_settled", ({ aborted }, ctx) =>
-		using(ctx, async (harness) => exit.follow(await harness.settle(ctx), !aborted && !isCutShort)),
+		using(ctx, async (harness) => {
+			const [report, isComplete] = [await harness.settle(ctx), !aborted && !isCutShort];
+			exit.follow(report, isComplete);
+			harness.examiner?.conclude(report, isComplete && !isFaulty);
+		}),
 	);
+	assignment?.errand.require(async (ctx) => (await open(ctx))?.examiner?.obstacle(ctx));
 	pi.on("session_tree", (_, ctx) => opened?.ledger.restore(ctx));
 	pi.registerEntryRenderer<Report>(REPORT_ENTRY, ({ data }, { expanded }, theme) =>
 		data?.version === 1 ? drawReport(data, expanded, theme, session.values.tui) : undefined,

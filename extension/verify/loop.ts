@@ -9,20 +9,27 @@ const LACKS = {
 	tests: "Not every check that is needed has passed",
 };
 
-/** What the model is sent back with, or nothing if it can do no more about this turn's changes. */
-export function roundMessage(account: Account, cwd: string): string | undefined {
+/**
+ * What the model is sent back with, or nothing if it can do no more about this turn's changes. If Belay `insists`, a
+ * check that does not pass is enough, whatever has changed and however it went before.
+ */
+export function roundMessage(account: Account, cwd: string, insists = false): string | undefined {
 	const files = account.files.filter((file) => file.isOfThisTurn && file.isMendable);
-	if (files.length === 0) return undefined;
+	const faults = account.checks.filter((run) => {
+		// One that the gate refused has no exit code.
+		if (insists) return run.outcome !== "passed" && (run.outcome !== "unavailable" || run.exitCode !== null);
+		return run.outcome === "unknown" || (hasFailed(run) && (run.isStale ? run.mustRerun : !run.wasFailing));
+	});
+	const isAtFault = insists && faults.length > 0;
+	if (files.length === 0 && !isAtFault) return undefined;
 	const names = (standing: string) => files.filter((it) => it.standing === standing).map((it) => near(cwd, it.path));
 	const parts: string[] = [];
-	for (const run of account.checks.filter(
-		(it) => it.outcome === "unknown" || (hasFailed(it) && (it.isStale ? it.mustRerun : !it.wasFailing)),
-	)) {
+	for (const run of faults) {
 		const check = located(
 			run.check.command,
 			run.check.projects.map((project) => near(cwd, project)),
 		);
-		if (!hasFailed(run)) parts.push(`${check} gave no result. ${run.hint}`);
+		if (run.outcome === "unknown") parts.push(`${check} gave no result. ${run.hint}`);
 		else if (run.isStale)
 			parts.push(`${check} failed, and has not run since your last change. Run it again, or all of its suite.`);
 		else
@@ -47,7 +54,8 @@ export function roundMessage(account: Account, cwd: string): string | undefined 
 		parts.push(`Read back ${some(names("unread"), MAX_FILES_NAMED)}, and confirm that the content is what you meant.`);
 	}
 	const last = "If you cannot, say so plainly. Then give your whole answer again, corrected if need be.";
-	return ["Your changes are not verified yet.", ...parts, last].join("\n");
+	const first = files.length > 0 ? "Your changes are not verified yet." : "The project's checks do not pass.";
+	return [first, ...parts, last].join("\n");
 }
 
 /** What the model is told of a `/verify` in which a check failed. */

@@ -23,7 +23,7 @@ function needed({ command, folder, missing, isBlocked }: Validation): string {
 }
 
 /** As in "83 passed, 2 skipped". */
-function totals({ counts }: ReportedCheck): string {
+export function totals({ counts }: ReportedCheck): string {
 	if (!counts) return "";
 	const parts = (["passed", "failed", "skipped"] as const).filter((key) => counts[key] > 0);
 	return parts.map((key) => `${counts[key]} ${key}`).join(", ") || "no tests";

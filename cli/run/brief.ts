@@ -1,0 +1,53 @@
+// What the run adds to the user's policy.
+import { realpathSync } from "node:fs";
+import { relative } from "node:path";
+import { type Description, loadPolicy, Workspace } from "#native";
+import type { Brief } from "../../extension/run/protocol.js";
+import { quoted } from "../doctor/settings.js";
+import type { Options } from "./options.js";
+
+const POLICY_FLAG = "--belay-policy";
+/** Every command of a policy's check must pass. In a line such as `! grep TODO`, only the line's own status counts. */
+const BRANCHES = /(^|[\s;&(])(!|if|while|until)\s|\|\|/;
+const STOPS: unknown[] = ["ask", "block"];
+
+export async function briefFor({ cwd, piArgs, checks, isChecked, isSandboxed }: Options): Promise<Brief> {
+	const load = (trusted: boolean, policyText?: string) =>
+		loadPolicy({ cwd, policyFile: policyFileIn(piArgs), trusted, policyText });
+	// A project may tighten the policy whether it is trusted or not, so both readings count.
+	const [own, whole] = await Promise.all([load(false), load(true)]);
+	const isDefault = wordOnLosses(await own.describe()) === undefined;
+	const allowsLosses = isDefault && !STOPS.includes(wordOnLosses(await whole.describe()));
+
+	// A policy's checks run from the top of the project, and those that the user typed from where the user stands.
+	const folder = relative(new Workspace(own, []).root, realpathSync.native(cwd));
+	const move = folder ? `cd ${quoted(folder.replaceAll("\\", "/"))} && ` : "";
+	const named = checks.map((command) => move + (BRANCHES.test(command) ? `bash -c ${quoted(command)}` : command));
+	const policyText = JSON.stringify({
+		features: { checkpoints: true },
+		...(allowsLosses && { commandPolicy: { recoverable: "allow" } }),
+		...(named.length > 0 && { validationCommands: named }),
+	});
+	if (named.length > 0) {
+		const inForce = settingIn(await (await load(false, policyText)).describe(), "validationCommands");
+		if (inForce && JSON.stringify(inForce.value) !== JSON.stringify(named))
+			throw new Error(`${inForce.source} names checks too, and would override --check. Keep one of the two`);
+	}
+	return { policyText, checks: !isChecked ? "none" : named.length > 0 ? "named" : "found", needsSandbox: isSandboxed };
+}
+
+const settingIn = ({ settings }: Description, name: string) => settings.find(({ key }) => key === name);
+
+/** What a policy's files say of a destructive command whose losses a checkpoint holds, if anything. */
+function wordOnLosses(policy: Description): unknown {
+	const setting = settingIn(policy, "commandPolicy.recoverable") ?? settingIn(policy, "commandPolicy.destructive");
+	const isSaid = policy.layers.some(({ file }) => setting?.source.includes(file));
+	return isSaid || settingIn(policy, "preset")?.value === "strict" ? setting?.value : undefined;
+}
+
+function policyFileIn(piArgs: string[]): string | undefined {
+	const words = piArgs.flatMap((word) =>
+		word.startsWith(`${POLICY_FLAG}=`) ? [POLICY_FLAG, word.slice(POLICY_FLAG.length + 1)] : word,
+	);
+	return words.includes(POLICY_FLAG) ? words[words.lastIndexOf(POLICY_FLAG) + 1] : undefined;
+}
