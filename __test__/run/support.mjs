@@ -62,3 +62,6 @@ export async function startRun(project, args, { input = "", cwd = project.cwd, .
 }
 
 export const belayRun = async (...args) => (await startRun(...args)).ended;
+
+/** For a test that is not about the sandbox, and must run where there is none. */
+export const TRUSTING = ["--no-sandbox", "--approve"];

@@ -1,13 +1,12 @@
 // What the run adds to the user's policy.
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
-import { type Description, loadPolicy, Workspace } from "#native";
+import { type Description, loadPolicy, type Policy, Workspace } from "#native";
 import type { Brief } from "../../extension/run/protocol.js";
 import { quoted } from "../doctor/settings.js";
 import type { Options } from "./options.js";
 
 const POLICY_FLAG = "--belay-policy";
-/** Every command of a policy's check must pass. In a line such as `! grep TODO`, only the line's own status counts. */
 const BRANCHES = /(^|[\s;&(])(!|if|while|until)\s|\|\|/;
 const STOPS: unknown[] = ["ask", "block"];
 
@@ -22,7 +21,7 @@ export async function briefFor({ cwd, piArgs, checks, isChecked, isSandboxed }: 
 	// A policy's checks run from the top of the project, and those that the user typed from where the user stands.
 	const folder = relative(new Workspace(own, []).root, realpathSync.native(cwd));
 	const move = folder ? `cd ${quoted(folder.replaceAll("\\", "/"))} && ` : "";
-	const named = checks.map((command) => move + (BRANCHES.test(command) ? `bash -c ${quoted(command)}` : command));
+	const named = (await Promise.all(checks.map((line) => asCheck(line, own)))).map((line) => move + line);
 	const policyText = JSON.stringify({
 		features: { checkpoints: true },
 		...(allowsLosses && { commandPolicy: { recoverable: "allow" } }),
@@ -34,6 +33,16 @@ export async function briefFor({ cwd, piArgs, checks, isChecked, isSandboxed }: 
 			throw new Error(`${inForce.source} names checks too, and would override --check. Keep one of the two`);
 	}
 	return { policyText, checks: !isChecked ? "none" : named.length > 0 ? "named" : "found", needsSandbox: isSandboxed };
+}
+
+/** Every command of a policy's check must pass. In a line such as `! grep TODO`, only the line's own status counts. */
+async function asCheck(line: string, policy: Policy): Promise<string> {
+	if (!BRANCHES.test(line)) return line;
+	const { verdict } = await policy.rule({ tool: "bash", command: line });
+	if (!verdict.categories.includes("build")) return `bash -c ${quoted(line)}`;
+	throw new Error(
+		`\`${line}\` may pass though a test or a build in it fails. Put it in a script, and give that to --check`,
+	);
 }
 
 const settingIn = ({ settings }: Description, name: string) => settings.find(({ key }) => key === name);

@@ -13,7 +13,8 @@ export async function failureOf(attempt: Attempt, program: string): Promise<stri
 	if (modelError) return `The model's request failed: ${modelError}`;
 	if (verdict) return undefined;
 	const second = SECOND_COPY.exec(log.join("\n"))?.[1];
-	if (second) return `Pi also loads an older Belay, from ${second}, and two cannot run together. Update or remove it.`;
+	if (second)
+		return `Pi also loads an older Belay, from ${second}, and two cannot run together. Update it, or add \`-- -ne\` to leave out all of Pi's extensions.`;
 	// Belay itself stays loaded under `-ne`, which Pi suggests, but not in the sessions that the user starts.
 	const said = log.filter((text) => !text.includes("pi -ne")).slice(-SHOWN_LINES);
 	const withWords = (sentence: string) => [sentence, ...said].join("\n");

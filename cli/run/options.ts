@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { messageOf } from "../../extension/host/text.js";
 import { folderFrom } from "../paths.js";
 
 export const USAGE = `Usage: belay run [options] "<prompt>" [-- Pi's arguments]
@@ -32,20 +33,7 @@ export type Options = NonNullable<ReturnType<typeof parse>>;
 export function parse(args: string[]) {
 	const end = args.includes("--") ? args.indexOf("--") : args.length;
 	const piArgs = args.slice(end + 1);
-	const { values, positionals } = parseArgs({
-		args: args.slice(0, end).map((word) => (DASHED_PROMPT.test(word) ? ` ${word}` : word)),
-		allowPositionals: true,
-		options: {
-			check: { type: "string", multiple: true, default: [] },
-			"no-check": { type: "boolean", default: false },
-			timeout: { type: "string" },
-			"no-sandbox": { type: "boolean", default: false },
-			approve: { type: "boolean", default: false },
-			json: { type: "boolean", default: false },
-			cwd: { type: "string", default: "." },
-			help: { type: "boolean", short: "h" },
-		},
-	});
+	const { values, positionals } = parseOwn(args.slice(0, end));
 	if (values.help) return undefined;
 	if (values["no-check"] && values.check.length > 0) throw new Error("give --check or --no-check, but not both");
 	if (values.check.some((command) => command.trim() === "")) throw new Error("--check needs a command");
@@ -62,6 +50,29 @@ export function parse(args: string[]) {
 		timeoutMs: values.timeout === undefined ? undefined : durationOf(values.timeout),
 		cwd: folderFrom(values.cwd),
 	};
+}
+
+function parseOwn(args: string[]) {
+	try {
+		return parseArgs({
+			args: args.map((word) => (DASHED_PROMPT.test(word) ? ` ${word}` : word)),
+			allowPositionals: true,
+			options: {
+				check: { type: "string", multiple: true, default: [] },
+				"no-check": { type: "boolean", default: false },
+				timeout: { type: "string" },
+				"no-sandbox": { type: "boolean", default: false },
+				approve: { type: "boolean", default: false },
+				json: { type: "boolean", default: false },
+				cwd: { type: "string", default: "." },
+				help: { type: "boolean", short: "h" },
+			},
+		});
+	} catch (error) {
+		// Node's own advice, to put the word after `--`, would hand it to Pi.
+		if (Object(error).code !== "ERR_PARSE_ARGS_UNKNOWN_OPTION") throw error;
+		throw new Error(`${messageOf(error).split(". ")[0]}. Pi's own arguments go after --\n\n${USAGE}`);
+	}
 }
 
 function durationOf(given: string): number {

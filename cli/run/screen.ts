@@ -67,12 +67,15 @@ function headline({ status, stoppedBy, waiting, seconds, report }: Outcome, isCh
 function rowsOf({ report, status, missed, git, notices }: Outcome): Row[] {
 	const blocked = report?.blocked.filter(({ why }) => why !== "unattended") ?? [];
 	const counts = ({ outcome, isStale }: ReportedCheck) => outcome === "passed" && !isStale;
-	const checks = report?.checks.filter((it) => !counts(it)) ?? [];
+	// The project around the working directory needs no naming.
+	const all =
+		report?.checks.map((it) => ({ ...it, projects: it.projects.filter((path) => !/^[./]+$/.test(path)) })) ?? [];
+	const checks = all.filter((it) => !counts(it));
 	const found = report ? toRows({ ...report, blocked, checks, undo: undefined }) : [];
 	const needless = ["Changed", "Verified", ...(status === "untested" ? ["Unverified", "Untested"] : [])];
 	const rows = (label: string, texts: string[]) => texts.map((text): Row => ({ label, tone: "warning", text }));
 	return [
-		...(report?.checks.filter(counts).map(passRow) ?? []),
+		...all.filter(counts).map(passRow),
 		...found.filter(({ label }) => !needless.includes(label)),
 		...rows("Missed", missed),
 		...rows(
