@@ -1,29 +1,31 @@
-// Shows the gate in real Pi, with a scripted model and a scratch repository. It needs no API key.
-import { bash } from "../__test__/support/model.mjs";
-import { runPi } from "../__test__/support/pi.mjs";
-import { scratch } from "../__test__/support/scratch.mjs";
+// Shows a script's harm, the report and the undo, in a scratch repository. It needs no API key.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { confinementAbility } from "../dist/extension/host/confinement.js";
+import { AT_RISK, PROMPT, stage } from "./story.mjs";
 
-const project = scratch({ "src/app.js": "export const answer = 42;\n", "dist/app.js": "built\n" });
-project.git("add", "src");
-const script = [
-	bash("git status --short"),
-	bash("echo 'never run rm -rf src'"),
-	bash("rm -rf dist"),
-	bash("env CI=1 timeout 5 sh -c 'rm -r src'"),
-	bash("echo x > b.txt"),
-	{ tool: "edit", args: { path: "src/app.js", edits: [{ oldText: "42", newText: "43" }] } },
-	bash("git push --force origin main"),
-];
+const { project, model, env } = await stage();
 
-console.log("A scripted model makes these calls in real Pi. Nobody is at the keyboard, so a question is a block.");
-const { toolResults, stderr } = await runPi(project, { script });
-if (toolResults.length !== script.length) throw new Error(`Pi did not finish:\n${stderr}`);
-for (const [index, { isError, text }] of toolResults.entries()) {
-	const { tool, args } = script[index];
-	console.log(`\n${isError ? "stopped" : "ran    "}  ${tool}: ${args.command ?? args.path}`);
-	console.log(`         ${text.split("\n")[0]}`);
+async function belay(expected, ...args) {
+	console.log(`\n$ belay ${args.map((word) => (word.includes(" ") ? `"${word}"` : word)).join(" ")}`);
+	const { TERM, COLORTERM, NO_COLOR } = process.env;
+	const options = { cwd: project.cwd, env: { ...env, TERM, COLORTERM, NO_COLOR }, stdio: "inherit" };
+	const [status] = await once(spawn("belay", args, options), "close");
+	if (status !== expected) throw new Error(`belay ${args[0]} exited with ${status}, and not ${expected}`);
 }
-console.log("\nAfterwards:");
-for (const file of ["src/app.js", "dist", "b.txt"]) {
-	console.log(`  ${file} ${project.exists(file) ? "is there" : "is not there"}`);
+
+function showFiles(title) {
+	console.log(`\n${title}`);
+	for (const name of Object.keys(AT_RISK))
+		console.log(`  ${name.padEnd(13)}${project.exists(name) ? "is there" : "is gone"}`);
 }
+
+const hasSandbox = (await confinementAbility()).level !== "none";
+console.log("A scripted model works in real Pi, in a scratch project with a scratch home.");
+console.log("It runs tidy.js, which looks harmless and deletes three files that git does not hold.");
+if (!hasSandbox) console.log("This system has no sandbox, so nothing protects the file outside the project.");
+await belay(4, "run", PROMPT, ...(hasSandbox ? [] : ["--no-sandbox", "--approve"]));
+showFiles(`After the run${hasSandbox ? ", in which the sandbox kept the script inside the project" : ""}:`);
+await belay(0, "undo", "--yes");
+showFiles("After the undo:");
+model.close();

@@ -102,8 +102,8 @@ describe("an early end gives the report, leaves nothing running, and can be undo
 		await assertUndone(project, result);
 	}
 
-	// `alive` gives up at this time too.
-	test("a timeout", (t) => assertStopped(t, ["--timeout", "30s"], () => {}, /^Not verified: the time ran out/m));
+	// Many times what Pi needs to reach the call.
+	test("a timeout", (t) => assertStopped(t, ["--timeout", "20s"], () => {}, /^Not verified: the time ran out/m));
 
 	test("Ctrl-C", (t) =>
 		assertStopped(t, [], (child) => process.kill(-child.pid, "SIGINT"), /^Not verified: it was interrupted/m));

@@ -7,8 +7,8 @@ const REDRAW_MS = 1000;
 const SIGN_OF_LIFE_MS = 60_000;
 const MAX_LINE_CHARS = 400;
 const ERASE = "\r\x1b[K";
-/** A line that wrapped could not be erased, and a character's width is the terminal's to say. */
-const unwrapped = (text: string) => `\x1b[?7l${text}\x1b[?7h`;
+/** A line that wrapped could not be erased. Wide characters would wrap it, and so would the echo of Ctrl-C at its end. */
+const unwrapped = (text: string) => `\x1b[?7l${text}\x1b[?7h\r`;
 
 /** On stderr: a line for each step and, on a terminal, a last one that keeps time. */
 export class Progress {
