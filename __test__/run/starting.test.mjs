@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { belay } from "../support/cli.mjs";
 import { bash } from "../support/model.mjs";
+import { PI } from "../support/pi.mjs";
 import { ROOT, scratch } from "../support/scratch.mjs";
 import { committed } from "../support/verify.mjs";
-import { belayRun, MENDED, TRUSTING } from "./support.mjs";
+import { belayRun, MENDED, prepareRun, TRUSTING } from "./support.mjs";
 
 const PUSH = [bash("git push --force origin main")];
 const UNCHECKED = ["go", "--json", "--no-check", ...TRUSTING];
@@ -29,14 +30,16 @@ test("other copies, the user's and the project's, stand aside", async () => {
 	assert.equal(json.next.resume, `pi --approve --session ${json.session}`);
 });
 
-test("a `pi` that does not load Belay never gets the prompt, and a missing one is named", async () => {
+test("a `pi` that does not load Belay never gets the prompt, and a missing one is named", async (t) => {
 	const project = scratch();
-	project.write("~/other/pi", '#!/bin/sh\necho "$@" >> "$HOME/got"; timeout 0.2 cat >> "$HOME/got"\n', { mode: 0o755 });
-	const env = { PATH: `${project.path("~/other")}:/usr/bin:/bin` };
+	// A wrapper that forgets its arguments. The real Pi behind it would obey a prompt with no gate.
+	project.write("~/other/pi", `#!/bin/sh\nexec "${PI}" --mode json\n`, { mode: 0o755 });
+	const { model, env } = await prepareRun(project);
+	t.after(model.close);
+	env.PATH = `${project.path("~/other")}:${env.PATH}`;
 	const other = await belay(project, ["run", "the task", ...TRUSTING], { env });
-	assert.equal(other.status, 1);
+	assert.deepEqual([other.status, model.requests.length], [1, 0]);
 	assert.match(other.stderr, /without loading Belay/);
-	assert.doesNotMatch(project.read("~/got"), /the task/);
 
 	const missing = await belay(project, ["run", "go", "--json"], { env: { PATH: "" } });
 	assert.deepEqual([missing.status, JSON.parse(missing.stdout).status], [1, "error"]);

@@ -16,6 +16,7 @@ import {
 	RUN_FLAG,
 	type Started,
 	send,
+	type ToSession,
 	type Waiting,
 } from "../../extension/run/protocol.js";
 import type { Verdict } from "../../extension/verify/examiner.js";
@@ -27,6 +28,7 @@ import type { Progress } from "./progress.js";
 const START_LIMIT_MS = 300_000;
 /** How long Pi has to stop, report and exit by itself. */
 const PATIENCE_MS = 15_000;
+const MORE_THAN_A_PIPE = 2 << 20;
 const MAX_LOG_LINES = 40;
 const MAX_NOTICES = 20;
 
@@ -60,22 +62,18 @@ export class Attempt {
 
 	async run(program: string, options: Options, brief: Brief, prompt: string): Promise<void> {
 		let closed: Promise<unknown> | undefined;
-		const greeted = () => {
-			if (this.#socket) void send(this.#socket, { type: "brief", ...brief });
-			// Only now, so that a Pi without Belay never has it. As an argument, Pi would read a leading - or @.
-			void started.then(({ stdin }) => stdin.end(prompt));
-		};
 		const line = await openLine((socket) => {
 			this.#socket = socket;
 			closed = new Promise((done) => socket.once("close", done));
-			listen<FromSession<Verdict>>(socket, (message) => this.#take(message, greeted));
+			listen<FromSession<Verdict>>(socket, (message) => this.#take(message, brief));
 		});
 		const env = { ...process.env, [RUN_VARIABLE]: line.path };
 		const { signal } = this.#end;
-		const started = spawnStreaming({ program, args: argumentsFor(options), cwd: options.cwd, env, signal });
 		const limit = setTimeout(() => this.session || this.#refuse("Pi did not start in 5 minutes."), START_LIMIT_MS);
 		try {
-			await this.#follow(await started);
+			const pi = await spawnStreaming({ program, args: argumentsFor(options), cwd: options.cwd, env, signal });
+			this.#handOver(prompt, pi);
+			await this.#follow(pi);
 			await closed;
 		} catch (error) {
 			if (!this.stoppedBy) throw error;
@@ -89,11 +87,19 @@ export class Attempt {
 	stop(why: Stop): void {
 		const isPolite = this.hasBegun && !this.stoppedBy;
 		this.stoppedBy ??= why;
-		if (isPolite && this.#socket) {
+		if (isPolite) {
 			this.#progress.step(why === "timeout" ? "the time is up" : "stopping");
-			void send(this.#socket, { type: "stop" });
+			this.#send({ type: "stop" });
 			this.#endSoon();
 		} else this.#end.abort();
+	}
+
+	/**
+	 * Only a Pi in which Belay has answered gets the prompt. Pi reads its input once its extensions have loaded, and
+	 * trims it. So when it has taken more blanks than a pipe holds, no greeting is still to come.
+	 */
+	#handOver(prompt: string, { stdin }: Spawned): void {
+		stdin.write(" ".repeat(MORE_THAN_A_PIPE), () => stdin.end(this.hasGreeted ? prompt : ""));
 	}
 
 	async #follow(pi: Spawned): Promise<void> {
@@ -106,11 +112,11 @@ export class Attempt {
 		}
 	}
 
-	#take(message: FromSession<Verdict>, greeted: () => void): void {
+	#take(message: FromSession<Verdict>, brief: Brief): void {
 		switch (message.type) {
 			case "hello":
-				this.hasGreeted = true;
-				if (message.protocol === PROTOCOL) greeted();
+				this.hasGreeted = message.protocol === PROTOCOL;
+				if (this.hasGreeted) this.#send({ type: "brief", ...brief });
 				else this.#refuse("Pi loads another version of Belay before this one. Update that, or remove it.");
 				break;
 			case "refusal":
@@ -155,6 +161,10 @@ export class Attempt {
 		if (this.log.push(text) > MAX_LOG_LINES) this.log.shift();
 		// Until then, it may be the cause of a failure to start, and is kept for that.
 		if (this.hasBegun) this.#progress.note(text);
+	}
+
+	#send(message: ToSession): void {
+		if (this.#socket) void send(this.#socket, message);
 	}
 
 	#refuse(reason: string): void {
