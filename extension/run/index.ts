@@ -16,6 +16,7 @@ export class Run implements Errand {
 	readonly signal: AbortSignal;
 	readonly #socket: Socket;
 	readonly #obstacles: Obstacle[] = [];
+	#starting: Promise<void> | undefined;
 
 	private constructor(socket: Socket, brief: Brief, signal: AbortSignal) {
 		this.#socket = socket;
@@ -52,12 +53,14 @@ export class Run implements Errand {
 		void this.#send({ type: "verdict", verdict });
 	}
 
-	/** Call it after the other features, so that the session has its mode and its sandbox when it is examined. */
+	/** Gives its part in each call. */
 	attach(session: Session): Hooks {
 		const { pi } = session;
 		pi.registerFlag(RUN_FLAG, { type: "boolean", description: "Set by `belay run`" });
-		pi.on("session_start", (_, ctx) => this.#start(session, ctx));
-		pi.on("agent_start", (_, ctx) => {
+		// The last event before a request. By then every extension has registered its tools.
+		pi.on("agent_start", async (_, ctx) => {
+			this.#starting ??= this.#start(session, ctx);
+			await this.#starting;
 			if (this.signal.aborted) ctx.abort();
 		});
 		pi.on("session_shutdown", () => this.#send({ type: "goodbye" }));
