@@ -13,6 +13,7 @@ import { references } from "./references/index.js";
 import { research } from "./research/index.js";
 import type { Run } from "./run/index.js";
 import { glove, sage } from "./sage/index.js";
+import { sandbox } from "./sandbox/index.js";
 import { trail } from "./trail/index.js";
 import { verify } from "./verify/index.js";
 
@@ -26,7 +27,19 @@ async function wire(session: Session, host: Hooks, run: Run | undefined): Promis
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);
 	const texts = references(session);
-	const hooks = [host, guard, policy, undo, ledger, shell, web, texts, await sage(session), trail(session)];
+	const hooks = [
+		host,
+		guard,
+		policy,
+		sandbox(session),
+		undo,
+		ledger,
+		shell,
+		web,
+		texts,
+		await sage(session),
+		trail(session),
+	];
 	if (run) hooks.push(run.attach(session));
 	return { restrictions, confiner, hooks };
 }

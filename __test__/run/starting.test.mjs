@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { belay } from "../support/cli.mjs";
 import { bash } from "../support/model.mjs";
 import { PI } from "../support/pi.mjs";
-import { ROOT, scratch } from "../support/scratch.mjs";
+import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
 import { committed } from "../support/verify.mjs";
 import { belayRun, MENDED, prepareRun, TRUSTING } from "./support.mjs";
 
@@ -47,7 +47,10 @@ test("a `pi` that does not load Belay never gets the prompt, and a missing one i
 });
 
 test("with no sandbox, an untrusted project's checks keep it from starting", async () => {
-	const { status, requests, stderr } = await belayRun(committed(MENDED), ["go", "--no-sandbox"]);
+	// A sandbox that is switched on, and that the system lacks, stands in for nothing.
+	const project = committed({ ...MENDED, [POLICY]: { sandbox: { enabled: true } } });
+	const env = { BELAY_SANDBOX_LEVEL: "none" };
+	const { status, requests, stderr } = await belayRun(project, ["go", "--no-sandbox"], { env });
 	assert.deepEqual([status, requests.length], [1, 0]);
 	assert.match(stderr, /`npm test`.*--approve, or --no-check/);
 });

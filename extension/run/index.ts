@@ -6,7 +6,7 @@ import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { type Brief, type FromSession, listen, PROTOCOL, RUN_FLAG, send, type ToSession } from "./protocol.js";
-import { describeSession, obstacleIn } from "./readiness.js";
+import { describeSession, obstacleIn, whyUnsandboxed } from "./readiness.js";
 import { relay } from "./relay.js";
 
 type Obstacle = Parameters<Errand["require"]>[0];
@@ -14,6 +14,7 @@ type Obstacle = Parameters<Errand["require"]>[0];
 export class Run implements Errand {
 	readonly brief: Brief;
 	readonly signal: AbortSignal;
+	isSandboxed = false;
 	readonly #socket: Socket;
 	readonly #obstacles: Obstacle[] = [];
 	#starting: Promise<void> | undefined;
@@ -70,12 +71,16 @@ export class Run implements Errand {
 	/** Pi would log a handler's error and send the prompt all the same, so a refusal ends the process. */
 	async #start(session: Session, ctx: ExtensionContext): Promise<void> {
 		try {
-			for (const obstacle of [() => obstacleIn(session, this.brief, ctx), ...this.#obstacles]) {
+			const why = await whyUnsandboxed(session, ctx);
+			if (why && this.brief.needsSandbox)
+				throw new Error(`The sandbox cannot hold this run: ${why}. To run without it, add --no-sandbox.`);
+			this.isSandboxed = !why;
+			for (const obstacle of [() => obstacleIn(session, ctx), ...this.#obstacles]) {
 				const reason = await obstacle(ctx);
 				if (reason) throw new Error(reason);
 			}
 			this.signal.addEventListener("abort", () => ctx.abort());
-			await this.#send({ type: "ready", session: await describeSession(session, ctx) });
+			await this.#send({ type: "ready", session: describeSession(session, this.isSandboxed, ctx) });
 		} catch (error) {
 			await this.#send({ type: "refusal", reason: messageOf(error) });
 			process.exit(1);

@@ -107,7 +107,7 @@ export class Examiner {
 
 	/** A check runs the project's code. The sandbox stands in for trust, and so does typing the command. */
 	async #mayRun(ctx: ExtensionContext): Promise<boolean> {
-		if (this.#errand.checks === "named" || (await this.#session.sandbox.isOn(ctx))) return true;
+		if (this.#errand.checks === "named" || this.#errand.isSandboxed) return true;
 		return (await this.#session.trusted(ctx)) === true;
 	}
 

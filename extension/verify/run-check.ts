@@ -49,7 +49,7 @@ export async function runCheck(
 	let events: LedgerEvent[];
 	try {
 		await options.recorder?.before?.(call, ctx);
-		ending = await execute(session, (await ledger.begin(call, typed)) ?? typed, options, ctx);
+		ending = await execute(session, call, (await ledger.begin(call, typed)) ?? typed, options, ctx);
 	} finally {
 		await session.files.leave(call.reach, ctx);
 		await options.recorder?.abandoned?.(call, ctx);
@@ -60,12 +60,16 @@ export async function runCheck(
 
 async function execute(
 	session: Session,
+	{ searchPath, confinement }: CallRecord,
 	command: string,
 	{ signal, timeoutMs, show }: Options,
 	ctx: ExtensionContext,
 ): Promise<Ending> {
 	const { shellCommandPrefix } = session.pi.getSettings();
-	const invocation = invoke(shellOf(session), shellCommandPrefix ? `${shellCommandPrefix}\n${command}` : command);
+	// The policy may name it as one that runs outside the sandbox, as `docker` must.
+	const isOutside = searchPath !== undefined && !confinement;
+	const env = isOutside ? { ...process.env, PATH: searchPath } : process.env;
+	const invocation = invoke(shellOf(session), shellCommandPrefix ? `${shellCommandPrefix}\n${command}` : command, env);
 	const [stdout, stderr] = [new StringDecoder(), new StringDecoder()];
 	let [output, isCut] = ["", false];
 	const onData = (data: Buffer, isStderr: boolean) => {
@@ -75,7 +79,9 @@ async function execute(
 	const options: OwnRunOptions = { ...invocation, cwd: ctx.cwd, signal, timeoutMs, onData, leavesNothing: true };
 	const hide = show?.(() => output);
 	try {
-		const { exitCode, timedOut } = await session.sandbox.run(options, ctx);
+		const { exitCode, timedOut } = await (isOutside
+			? session.processes.run(options)
+			: session.sandbox.run(options, ctx));
 		return timedOut
 			? { isOk: false, output }
 			: { isOk: exitCode === 0, exitCode: exitCode ?? undefined, output, isCut };
