@@ -56,6 +56,6 @@ export async function install(
 	preparePolicies().catch(() => {});
 	const socket = process.env[RUN_VARIABLE];
 	const run = socket && socket !== TAKEN ? await (await import("./run/index.js")).Run.join(socket) : undefined;
-	const given = run ? { ...options, policyText: run.brief.policyText } : options;
+	const given = run ? { ...options, policyText: run.brief.policyText, outputs: run.brief.outputs } : options;
 	return Session.open(pi, values, given, (session) => wire(session, host, run));
 }

@@ -5,7 +5,7 @@ import { execute } from "../support/cli.mjs";
 import { bash, textOf } from "../support/model.mjs";
 import { POLICY } from "../support/scratch.mjs";
 import { committed, DONE, write } from "../support/verify.mjs";
-import { BROKEN, belayRun, MEND, MENDED, TRUSTING } from "./support.mjs";
+import { BROKEN, belayRun, MEND, MENDED, prepareRun, TRUSTING } from "./support.mjs";
 
 const ownChecks = ({ stderr }) => stderr.match(/(?<=Belay checks: ).*/g) ?? [];
 const lastWords = (request) => textOf(request.messages.at(-1).content);
@@ -131,4 +131,16 @@ test("a provider's error exits with 1, and still shows what changed", async () =
 	const run = await belayRun(committed(BROKEN), ["go", ...TRUSTING], { script: [...MEND, { status: 401 }] });
 	assert.deepEqual([run.status, ownChecks(run)], [1, []]);
 	assert.match(run.stdout, /Error +The model's request failed: 401.*\n +Changed +sum\.js[\s\S]*belay undo 1/);
+});
+
+test("taking the tests away verifies nothing, and a log in the project is no change", async (t) => {
+	const project = committed(BROKEN);
+	const { model, env } = await prepareRun(project, { script: [bash("npm pkg delete scripts.test"), DONE] });
+	t.after(model.close);
+	const line = `belay run go --json ${TRUSTING.join(" ")} 2> progress.out`;
+	const { status, stdout } = await execute(project, "sh", ["-c", line], { env });
+	const { files, report } = JSON.parse(stdout);
+	assert.deepEqual([status, report.checks.find(({ command }) => command === "npm test").outcome], [3, "unavailable"]);
+	if (process.platform === "linux")
+		assert.deepEqual([...files, ...report.changed].map(({ path }) => path), ["package.json", "package.json"]);
 });

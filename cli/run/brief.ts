@@ -1,5 +1,5 @@
 // What the run adds to the user's policy.
-import { realpathSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { type Description, loadPolicy, type Policy, Workspace } from "#native";
 import type { Brief } from "../../extension/run/protocol.js";
@@ -32,7 +32,19 @@ export async function briefFor({ cwd, piArgs, checks, isChecked, isSandboxed }: 
 		if (inForce && JSON.stringify(inForce.value) !== JSON.stringify(named))
 			throw new Error(`${inForce.source} names checks too, and would override --check. Keep one of the two`);
 	}
-	return { policyText, checks: !isChecked ? "none" : named.length > 0 ? "named" : "found", needsSandbox: isSandboxed };
+	const kind = !isChecked ? "none" : named.length > 0 ? "named" : "found";
+	return { policyText, checks: kind, needsSandbox: isSandboxed, outputs: outputFiles() };
+}
+
+/** Progress may go to a file in the project, such as nohup.out. That is no change of the model's. */
+function outputFiles(): string[] {
+	return ["/dev/stdout", "/dev/stderr"].flatMap((name) => {
+		try {
+			return statSync(name).isFile() ? realpathSync.native(name) : [];
+		} catch {
+			return [];
+		}
+	});
 }
 
 /** Every command of a policy's check must pass. In a line such as `! grep TODO`, only the line's own status counts. */

@@ -7,6 +7,7 @@ import type { Changes } from "./changes.js";
 import { type Next, nextCommands } from "./next.js";
 
 const EXIT_CODES = { trusted: 0, error: 1, notVerified: 3, waiting: 4 };
+const CUT_SHORT = "The work did not come to its end, as when the model reaches its output limit.";
 
 /** All that the last screen shows. `--json` prints it, so its form is promised. */
 export interface Outcome extends Changes {
@@ -35,6 +36,7 @@ export function outcomeOf(attempt: Attempt, changes: Changes, error: string | un
 	const { verdict, session, hasBegun } = attempt;
 	const status = error === undefined ? (verdict?.status ?? "unverified") : "error";
 	const waiting = [...attempt.waiting.values()];
+	const isCutShort = verdict?.isComplete === false && !attempt.stoppedBy && error === undefined;
 	const isGood = status === "verified" || status === "untested";
 	const kind = status === "error" ? status : !isGood ? "notVerified" : waiting.length > 0 ? "waiting" : "trusted";
 	return {
@@ -50,7 +52,7 @@ export function outcomeOf(attempt: Attempt, changes: Changes, error: string | un
 		tests: totalsOf(verdict?.report),
 		missed: verdict?.missed ?? [],
 		waiting,
-		notices: [...attempt.notices],
+		notices: [...attempt.notices, ...(isCutShort ? [CUT_SHORT] : [])],
 		next: nextCommands(hasBegun ? session : undefined, changes.prompts),
 		session: (hasBegun && session?.id) || null,
 		isSandboxed: session?.isSandboxed ?? false,

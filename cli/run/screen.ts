@@ -1,4 +1,5 @@
 // The last screen of a run.
+import { stripVTControlCharacters } from "node:util";
 import { printable } from "../../extension/host/text.js";
 import { located, type ReportedCheck } from "../../extension/verify/report.js";
 import { type Row, toRows, totals } from "../../extension/verify/rows.js";
@@ -44,7 +45,7 @@ export function toScreen(outcome: Outcome, isChecked: boolean, paint: Paint, wid
 		([label, command]) => block(label, "muted", command ? [paint("cyan", flat(command))] : []),
 	);
 	const parts = [said.map(quote), [paint("bold", paint(STYLES[tone], title)), ...rows], commands];
-	return parts.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).join("\n");
+	return ["", ...parts.flatMap((lines) => (lines.length > 0 ? [...lines, ""] : []))].join("\n");
 }
 
 function headline({ status, stoppedBy, waiting, seconds, report }: Outcome, isChecked: boolean): [string, Row["tone"]] {
@@ -102,10 +103,13 @@ function diffstat(files: ChangedFile[], paint: Paint): string[] {
 	const first = new Set(files.toSorted((one, other) => weight(other) - weight(one)).slice(0, MAX_FILES));
 	const shown = files.filter((file) => first.has(file));
 	const width = Math.min(Math.max(...shown.map(({ path }) => flat(path).length)), MAX_PATH_WIDTH);
+	const plain = ({ added, removed }: ChangedFile) => stripVTControlCharacters(lines(added ?? 0, removed ?? 0));
+	const countsWidth = Math.max(...shown.map((file) => plain(file).length));
 	const fileLine = (file: ChangedFile) => {
+		const counts = lines(file.added ?? 0, file.removed ?? 0) + " ".repeat(countsWidth - plain(file).length);
 		const notes = [{ added: "new", deleted: "deleted", modified: "" }[file.change], file.isIgnored && "ignored"];
 		const loss = weight(file) === 2 && paint("red", "undo cannot bring this back");
-		const cells = [lines(file.added ?? 0, file.removed ?? 0), paint("dim", notes.filter(Boolean).join(", ")), loss];
+		const cells = [counts, paint("dim", notes.filter(Boolean).join(", ")), loss];
 		return [flat(file.path).padEnd(width), ...cells.filter(Boolean)].join("  ").trimEnd();
 	};
 	const sum = (key: "added" | "removed") => files.reduce((total, file) => total + (file[key] ?? 0), 0);

@@ -16,6 +16,7 @@ interface Sources {
 	notices: Notices;
 	policy(ctx: ExtensionContext): Promise<Policy>;
 	agentDir(): string;
+	outputs: string[];
 }
 
 /** The session's one view of the project's files. It looks before and after a call, and its readers share the look. */
@@ -31,7 +32,7 @@ export class Files {
 		this.#workspace ??= this.#sources.policy(ctx).then((policy) => {
 			// Pi's own output may be sent to a file in the project.
 			const own = [this.#sources.agentDir(), ctx.sessionManager.getSessionFile() ?? [], "/dev/stdout", "/dev/stderr"];
-			return new Workspace(policy, own.flat());
+			return new Workspace(policy, [...own.flat(), ...this.#sources.outputs]);
 		});
 		return this.#workspace;
 	}

@@ -17,6 +17,8 @@ export interface HostOptions {
 	/** The text of a policy layer that comes after the project's files, and needs no consent. */
 	policyText?: string;
 	policyFile?: string;
+	/** Files that the host writes while the model works. */
+	outputs?: string[];
 	trusted?: boolean;
 	approve?: Approve;
 	sandbox?: boolean;

@@ -52,6 +52,7 @@ export class Session {
 			notices,
 			policy: (ctx) => this.policy(ctx),
 			agentDir: () => values.agent.getAgentDir(),
+			outputs: options.outputs ?? [],
 		});
 		pi.registerFlag(POLICY_FLAG, { type: "string", description: "A Belay policy file that applies last, as given" });
 	}

@@ -13,6 +13,8 @@ export interface Brief {
 	policyText: string;
 	checks: Errand["checks"];
 	needsSandbox: boolean;
+	/** The files that the command's own output goes to. */
+	outputs: string[];
 }
 
 /** The session, once it is fit to start. */

@@ -34,6 +34,8 @@ export class Examiner {
 	readonly #ledger: Ledger;
 	readonly #errand: Errand;
 	readonly #recorder: Recorder;
+	/** The checks before the model began. */
+	#first: Check[] = [];
 	/** What came of the checks when the model last stopped. */
 	#latest: { hasChecks: boolean; havePassed: boolean; missed: string[] } | undefined;
 
@@ -51,6 +53,7 @@ export class Examiner {
 	/** Why the checks could not run. It is said before the model is paid for. */
 	async obstacle(ctx: ExtensionContext): Promise<string | undefined> {
 		const checks = await this.#checks(ctx);
+		this.#first = checks;
 		if (checks.length === 0) return undefined;
 		if (this.#session.isRestricted()) return "A check may change files, so none runs in this mode. Add --no-check.";
 		if (await this.#mayRun(ctx)) return undefined;
@@ -99,8 +102,9 @@ export class Examiner {
 		const { settings, untrustedSettings } = await (await this.#session.policy(ctx)).describe();
 		const named = [...settings, ...untrustedSettings].flatMap(({ key, value }) => (key === NAMED ? value : []));
 		const offered = await this.#ledger.validations();
-		const main = offered.filter((it) => isTest(it) || named.includes(it.command));
-		const chosen = main.length > 0 ? main : offered;
+		const main = (list: Validation[]) => list.filter((it) => isTest(it) || named.includes(it.command));
+		// A model that takes the tests away has not made a project without tests.
+		const chosen = [main(offered), main(this.#first), offered].find((list) => list.length > 0) ?? this.#first;
 		const all = [...chosen, ...wanted.filter((it) => !chosen.some((other) => isSame(it, other)))];
 		return all.map((it) => ({ ...it, isNamed: named.includes(it.command) }));
 	}
