@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { execute } from "../support/cli.mjs";
 import { bash, textOf } from "../support/model.mjs";
 import { POLICY } from "../support/scratch.mjs";
-import { committed, DONE, write } from "../support/verify.mjs";
+import { committed, DONE, read, write } from "../support/verify.mjs";
 import { BROKEN, belayRun, MEND, MENDED, prepareRun, TRUSTING } from "./support.mjs";
 
 const ownChecks = ({ stderr }) => stderr.match(/(?<=Belay checks: ).*/g) ?? [];
@@ -135,12 +135,17 @@ test("a provider's error exits with 1, and still shows what changed", async () =
 
 test("taking the tests away verifies nothing, and a log in the project is no change", async (t) => {
 	const project = committed(BROKEN);
-	const { model, env } = await prepareRun(project, { script: [bash("npm pkg delete scripts.test"), DONE] });
+	const edits = [{ oldText: '"test"', newText: '"later"' }];
+	const script = [read("package.json"), { tool: "edit", args: { path: "package.json", edits } }, bash("true"), DONE];
+	const { model, env } = await prepareRun(project, { script });
 	t.after(model.close);
 	const line = `belay run go --json ${TRUSTING.join(" ")} 2> progress.out`;
 	const { status, stdout } = await execute(project, "sh", ["-c", line], { env });
 	const { files, report } = JSON.parse(stdout);
 	assert.deepEqual([status, report.checks.find(({ command }) => command === "npm test").outcome], [3, "unavailable"]);
 	if (process.platform === "linux")
-		assert.deepEqual([...files, ...report.changed].map(({ path }) => path), ["package.json", "package.json"]);
+		assert.deepEqual(
+			[...files, ...report.changed].map(({ path }) => path),
+			["package.json", "package.json"],
+		);
 });
