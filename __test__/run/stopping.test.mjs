@@ -17,7 +17,9 @@ export default () => writeFileSync(process.env.HOME + "/pid", String(process.pid
 test("SIGTERM during Belay's own check ends it and the model's leftovers, with the report", { skip }, async (t) => {
 	const { sleep, alive, pids } = marked(t);
 	const project = committed({ ...BROKEN, "slow.sh": `setsid ${sleep} &\n${sleep}\n` });
-	const script = [...MEND, bash(`setsid ${sleep} >/dev/null 2>&1 &`), DONE];
+	// With no terminal, as under nohup, it outlasts a hang-up.
+	const hangUp = () => run.child.kill("SIGHUP") && DONE;
+	const script = [...MEND, bash(`setsid ${sleep} >/dev/null 2>&1 &`), hangUp];
 	const run = await startRun(project, ["go", "--json", "--no-sandbox", "--check", "sh slow.sh"], { script });
 	await alive(3);
 	run.child.kill("SIGTERM");

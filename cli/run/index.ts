@@ -64,7 +64,10 @@ async function runPi(attempt: Attempt, options: Options, prompt: string): Promis
 function watchForStops(attempt: Attempt, timeoutMs: number | undefined): () => void {
 	const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 	let last = Number.NEGATIVE_INFINITY;
-	const interrupt = () => {
+	// Node forgets that `nohup` had it ignore a hang-up. A run that writes to no terminal has lost nothing by one.
+	const hasTerminal = process.stdout.isTTY || process.stderr.isTTY;
+	const interrupt = (signal: NodeJS.Signals) => {
+		if (signal === "SIGHUP" && !hasTerminal) return;
 		if (performance.now() - last > ECHO_MS) attempt.stop("interrupt");
 		last = performance.now();
 	};

@@ -5,7 +5,7 @@ import { folderFrom } from "../paths.js";
 export const USAGE = `Usage: belay run [options] "<prompt>" [-- Pi's arguments]
 
 Has your Pi do a task with nobody watching, in the sandbox. Then runs the project's tests, and reports.
-With no prompt, or with - beside it, standard input is read.
+With no prompt, or with - beside it, standard input is read. Arguments such as --model go after --.
 
 Options:
   --check <command>  Run this in place of the project's tests. Repeat it for more
