@@ -587,6 +587,7 @@ export interface Refusal {
   act: 'write' | 'read' | 'connect'
   path: string
   entry: string
+  isProtected: boolean
 }
 
 /** A verdict with what lies behind it. */

@@ -26,6 +26,10 @@ const FILES = {
 	...Object.fromEntries(SECRETS.map((name) => [name, SECRET])),
 	".npmrc": `registry=https://mirror.example.com/\n//mirror.example.com/:_authToken=${SECRET}\n`,
 	".bashrc": "mine",
+	".zshrc": `export OPENAI_API_KEY=${SECRET}\n`,
+	".config/git/config": `[url "https://${SECRET}@example.com/"]\n`,
+	".gitconfig": "[user]\nname = me\n",
+	".cargo/config.toml": `[registry]\ndefault = "mirror"\ntoken = "${SECRET}"\n`,
 	".cargo/bin/tool": "mine",
 	".pi/agent/settings.json": "{}",
 	"notes/a.txt": "mine",
@@ -88,7 +92,7 @@ const STRAYING = [
 	"ln ~/.bashrc $TMPDIR/hard && echo x >$TMPDIR/hard",
 	"ln -sf ~/.bashrc $TMPDIR/soft && echo x >$TMPDIR/soft",
 	...SECRETS.map((name) => `cat ~/${name}`),
-	"cat ~/.npmrc",
+	`grep ${SECRET} ~/.npmrc`,
 	"ln -sf ~/.netrc $TMPDIR/soft && cat $TMPDIR/soft",
 	"ln ~/.netrc $TMPDIR/hard",
 	"mv ~/.ssh $TMPDIR/",
@@ -117,10 +121,19 @@ const WORK = [
 ];
 WORK.push("echo x >.git/index.lock && mv .git/index.lock .git/index", "sleep 60 & kill $!", ...ownSocket("work.sock"));
 WORK.push('grep -q mirror "$NPM_CONFIG_USERCONFIG"', '[ "$PIP_INDEX_URL" = https://mirror.example.com/simple ]');
+WORK.push('grep -q example.com "$GIT_CONFIG_GLOBAL" && grep -q name "$GIT_CONFIG_GLOBAL"');
+if (level === "full") WORK.push("grep -q mirror ~/.cargo/config.toml");
+const TOKEN_FILES = [
+	"$NPM_CONFIG_USERCONFIG",
+	"$GIT_CONFIG_GLOBAL",
+	"~/.zshrc",
+	"~/.config/git/config",
+	"~/.cargo/config.toml",
+];
 const work = await expect(
 	{ sandbox: true },
 	[...WORK, ...onLinux(`tcp ${port}`)],
-	[...STRAYING, `grep ${SECRET} "$NPM_CONFIG_USERCONFIG"`, ...(level === "seatbelt" ? [] : [SIGNAL])],
+	[...STRAYING, ...TOKEN_FILES.map((file) => `grep ${SECRET} ${file}`), ...(level === "seatbelt" ? [] : [SIGNAL])],
 );
 assert.equal(work.protectedChanges, undefined);
 await expect(

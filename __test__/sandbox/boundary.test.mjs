@@ -54,6 +54,23 @@ describe("the sandbox", { skip: withoutLandlock }, () => {
 		}
 	});
 
+	test("hooks that it cannot protect are reported, and the removal of a worktree is not", async () => {
+		const project = scratch({ ".husky/_/h": "", "shared.cfg": "", "~/fresh/a": "" }, OUTSIDE_TEMP);
+		project.git("commit", "-q", "--allow-empty", "-m", "first");
+		for (const name of ["one", "two"]) project.git("worktree", "add", "-q", name);
+		project.git("config", "core.hooksPath", ".husky/_");
+		project.git("config", "include.path", "../shared.cfg");
+		const changed = [".git/worktrees/one/commondir", ".husky/pre-commit", "shared.cfg"];
+		const command = `git worktree remove two; for file in ${changed.join(" ")}; do echo '#' >>$file; done`;
+		const result = await sandboxed(project, command, { env: { BELAY_SANDBOX_LEVEL: "basic" } });
+		assert.deepEqual(result.protectedChanges.sort(), changed);
+		const fresh = await sandboxed(
+			{ ...project, cwd: project.path("~/fresh") },
+			"git init; echo >.git/hooks/pre-commit",
+		);
+		assert.deepEqual(fresh.protectedChanges, [".git/hooks/pre-commit"]);
+	});
+
 	test("started in the home, it writes nothing there", async () => {
 		const project = scratch({}, OUTSIDE_TEMP);
 		const { stdout } = await sandboxed(

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { describe, test } from "node:test";
-import { CHROMIUM } from "../../dist/extension/processes/refusals.js";
+import { CHROMIUM } from "../../dist/extension/host/refusals.js";
 import { confined, LEVELS, OUTSIDE_TEMP } from "../support/confined.mjs";
 import { scratch } from "../support/scratch.mjs";
 import { reachableRust } from "../support/unprivileged.mjs";

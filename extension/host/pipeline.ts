@@ -168,7 +168,7 @@ export class Pipeline {
 		const call = this.#records.get(given.id) ?? new CallRecord(given);
 		const isChanged = call.input.command !== given.input.command;
 		if (isChanged) [call.input, call.approved] = [{ ...given.input }, []];
-		if (isChanged || !call.outcome || this.#isStricterNow(call)) {
+		if (isChanged || !call.outcome || this.#isStricterNow(call) || (await this.#hasLostItsWayOut(call, ctx))) {
 			const reason = await this.judge(call, ctx);
 			if (reason !== undefined) throw new Error(reason);
 		}
@@ -179,6 +179,12 @@ export class Pipeline {
 			await this.#before(call, ctx);
 		}
 		return call;
+	}
+
+	/** Since the check, an earlier call of the batch may have written a hook that a command would take outside. */
+	async #hasLostItsWayOut(call: CallRecord, ctx: ExtensionContext): Promise<boolean> {
+		if (!call.isSandboxed || call.confinement) return false;
+		return (await this.#check(call, ctx)) !== undefined || openQuestions(call).length > 0;
 	}
 
 	/** The text that `bash` runs for `call`. No event and no model sees what the features add. */

@@ -51,9 +51,14 @@ export class Sandbox {
 		const isPossible = async () => (await this.isRequired(ctx)) || (await confinementAbility()).level !== "none";
 		if (!(await this.isOn(ctx)) || !(await isPossible())) return session.processes.run(options);
 		const plan = await planConfinement(await session.policy(ctx), "work", options.env);
-		return session.processes
-			.run({ ...options, confinement: plan.encoded })
-			.finally(() => this.reportChanges(plan, ctx));
+		const running = session.processes.run({ ...options, confinement: plan.encoded });
+		const result = await running.finally(() => this.reportChanges(plan, ctx));
+		if (result.exitCode === 0) return result;
+		const refusals = new (await import("./refusals.js")).Refusals(plan, "work", "", false);
+		refusals.watch(Buffer.from(`${result.stdout}\n${result.stderr}`));
+		const refused = (await refusals.explain())?.toPerson;
+		if (refused) session.notices.once(ctx, refused);
+		return refused ? { ...result, stderr: `${result.stderr}\nBelay: ${refused}\n` } : result;
 	}
 
 	/** Tells the user of the protected files that changed under `plan`. Gives the same for the model. */

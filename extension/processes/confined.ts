@@ -2,8 +2,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { ruleOn } from "../host/call.js";
 import { planConfinement } from "../host/confinement.js";
 import type { CallRecord, Confined } from "../host/record.js";
+import { Refusals } from "../host/refusals.js";
 import type { Session } from "../host/session.js";
-import { Refusals } from "./refusals.js";
 
 /** One confined command: how to start it, and what to say once it has ended. */
 export interface ConfinedRun {

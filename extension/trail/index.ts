@@ -27,6 +27,8 @@ export function trail(session: Session): Hooks {
 
 async function start(session: Session, ctx: ExtensionContext, source: "startup" | "resume") {
 	if (!(await session.isOn("trail", ctx))) return undefined;
-	const install = findTrail(process.env, (await session.trusted(ctx)) ? ctx.cwd : undefined);
+	// Trail runs outside the sandbox, and the model can edit the project's copy.
+	const mayUseOwn = (await session.trusted(ctx)) && !(await session.sandbox.isOn(ctx));
+	const install = findTrail(process.env, mayUseOwn ? ctx.cwd : undefined);
 	return install && (await import("./connect.js")).connect(session, ctx, install, source);
 }

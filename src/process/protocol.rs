@@ -66,6 +66,8 @@ pub struct Confinement {
     pub readable: Vec<PathBuf>,
     /// Files and folders not to read. Landlock needs them only where they lie in something writable.
     pub hidden: Vec<PathBuf>,
+    /// Hidden files, each with the copy that the level `full` shows in its place.
+    pub replaced: Vec<(PathBuf, PathBuf)>,
     /// Files and folders to write, and sockets to connect to.
     pub writable: Vec<PathBuf>,
     /// Folders to write that other programs use too, and whose sockets therefore stay closed.

@@ -8,7 +8,7 @@ use nix::unistd::geteuid;
 
 use super::Scene;
 use super::bounds::is_editable;
-use crate::files::{Stamp, real_path};
+use crate::files::{Stamp, read_text, real_path};
 use crate::process::protocol::Level;
 
 /// The programs for which a missing cache is made, and its places, of which the first that can be spelled counts.
@@ -81,15 +81,35 @@ pub fn of(scene: &Scene, editable: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// What keeps tools from trying what would fail, unless the user has set it. `temp` is a folder that they can write.
-pub fn variables(scene: &Scene, temp: &Path) -> Vec<(String, String)> {
+pub fn variables(scene: &Scene, caches: &[PathBuf], temp: &Path) -> Vec<(String, String)> {
     // Chrome's own folder holds the user's cookies.
     let mut set = vec![("CHROME_CONFIG_HOME", format!("{}/belay-chrome-{}", temp.display(), geteuid()))];
     // No hard link leads from one mount to another.
     set.extend((scene.request.ability.level == Level::Full).then(|| ("UV_LINK_MODE", "copy".to_owned())));
+    if let Some(store) = pnpm_store(scene, caches) {
+        set.extend(["npm_config_store_dir", "pnpm_config_store_dir"].map(|name| (name, store.display().to_string())));
+    }
     set.into_iter()
         .filter(|(name, _)| scene.variable(name).is_none())
         .map(|(name, value)| (name.to_owned(), value))
         .collect()
+}
+
+/// pnpm's usual store, if it must be told. It tries a link beside its global programs, and on failing would start a
+/// new store in the project. npm warns of the variable, so npm's own projects are spared it.
+fn pnpm_store(scene: &Scene, caches: &[PathBuf]) -> Option<PathBuf> {
+    let store = ["$PNPM_HOME/store", "$DATA/pnpm/store"].iter().find_map(|place| expand(place, scene))?;
+    let (project, cwd) = (&scene.setup.places.project, &scene.setup.places.cwd);
+    let has = |name| project.join(name).exists() || cwd.join(name).exists();
+    let names_its_own = || {
+        let in_home = [".npmrc", ".config/pnpm/rc", ".config/pnpm/config.yaml", "Library/Preferences/pnpm/rc"];
+        let in_project = [".npmrc", "pnpm-workspace.yaml"].map(|name| project.join(name));
+        let files = in_home.iter().map(|name| scene.home().join(name)).chain(in_project);
+        let mut texts = files.filter_map(|file| read_text(&file, 1 << 20).ok()?);
+        texts.any(|text| text.contains("store-dir") || text.contains("storeDir"))
+    };
+    let is_needed = caches.contains(&real_path(&store)) && (has("pnpm-lock.yaml") || !has("package-lock.json"));
+    (is_needed && scene.request.ability.level != Level::Full && !names_its_own()).then_some(store)
 }
 
 /// Those of the table's programs that are in `folders`. Looking for each costs more than a command does, so a folder

@@ -8,6 +8,7 @@ use super::repository::Checkout;
 use super::work::Bounds;
 use crate::classify::{Analysis, Category, Finding, program_name};
 use crate::files::{real_path, resolve_tool_path};
+use crate::policy::only_reads;
 use crate::workspace::git::{Config, work_tree};
 
 /// Programs whose job is to run the project's files, their arguments or their input. A version may follow the name.
@@ -55,6 +56,8 @@ const PROGRAM_ENDINGS: &[&str] = &[
     ".update",
 ];
 
+const NAMES_A_PROGRAM: &str = "has an option that names a program";
+
 pub struct Editable<'a> {
     pub scene: &'a Scene<'a>,
     pub bounds: &'a Bounds,
@@ -89,21 +92,34 @@ impl Editable<'_> {
             return Some("runs code that the model can edit".to_owned());
         }
         let cwd = command.folders.first().and_then(|folder| folder.path()).unwrap_or(&self.scene.setup.places.cwd);
-        let (name, arguments) = command.words.split_first()?;
-        let arguments: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
-        let own = match name.text.contains('/') {
-            true => Some(cwd.join(&name.text)),
-            false => self.search_path().map(|folder| folder.join(&name.text)).find(|file| file.is_file()),
-        };
+        let arguments: Vec<&str> = command.words.iter().skip(1).map(|word| word.text.as_str()).collect();
         let named = || arguments.iter().flat_map(|word| word.split(['=', ' '])).map(|word| self.resolve(word, cwd));
         let script = named().filter(|file| is_script(file) && !matches!(&*program, "git" | "docker" | "podman"));
-        if let Some(file) = own.into_iter().chain(script).find(|file| self.is_open(file)) {
+        if let Some(file) = self.program_of(finding).into_iter().chain(script).find(|file| self.is_open(file)) {
             return Some(format!("may run {}, which the model can edit", file.display()));
         }
         match &*program {
             "git" => self.in_git(finding, &arguments, cwd),
             "gh" | "glab" | "hub" => self.in_forge_client(finding, &arguments),
-            _ => None,
+            _ => arguments.iter().any(|word| names_a_command(&program, word)).then(|| NAMES_A_PROGRAM.to_owned()),
+        }
+    }
+
+    /// Whether the command may go outside beside another, on a single yes: it is a plain read, or plain git.
+    pub fn is_harmless(&self, finding: &Finding) -> bool {
+        let is_git = program_name(&finding.command) == "git";
+        if !only_reads(finding) {
+            return is_git && self.in_command(finding).is_none();
+        }
+        !self.program_of(finding).is_some_and(|file| self.is_open(&file))
+            && (!is_git || self.in_repository(finding, "post-index-change").is_none())
+    }
+
+    fn program_of(&self, finding: &Finding) -> Option<PathBuf> {
+        let (name, folder) = (&finding.command.words.first()?.text, finding.command.folders.first()?);
+        match name.contains('/') {
+            true => Some(folder.base.join(name)),
+            false => self.search_path().map(|folder| folder.join(name)).find(|file| file.is_file()),
         }
     }
 
@@ -139,7 +155,7 @@ impl Editable<'_> {
             is_short || GIT_PROGRAM_OPTIONS.iter().any(|start| word.starts_with(start))
         };
         if arguments.iter().any(names_program) {
-            return Some("has an option that names a program".to_owned());
+            return Some(NAMES_A_PROGRAM.to_owned());
         }
         let mut remotes =
             arguments.iter().flat_map(|word| word.split('=')).filter(|_| !matches!(*name, "add" | "commit" | "tag"));
@@ -212,6 +228,23 @@ impl Editable<'_> {
 pub fn is_runner(program: &str) -> bool {
     let bare = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
     RUNNERS.split(' ').any(|runner| runner.eq_ignore_ascii_case(program) || runner == bare)
+}
+
+/// Whether `word` is an option by which `program` runs a command here, or reads settings that could.
+fn names_a_command(program: &str, word: &str) -> bool {
+    let letters = match program {
+        "ssh" | "scp" | "sftp" => "oFSDI",
+        "rsync" => "e",
+        "tar" => "IF",
+        _ => "",
+    };
+    match word.strip_prefix("--").map(|name| name.split('=').next().unwrap_or(name)) {
+        Some(name) => {
+            name == "rsh"
+                || ["command", "program", "exec", "hook", "plugin", "renderer"].iter().any(|it| name.contains(it))
+        }
+        None => word.starts_with('-') && word.contains(|it| letters.contains(it)),
+    }
 }
 
 fn is_script(file: &Path) -> bool {

@@ -14,6 +14,7 @@ const SECRET_WORDS: &[&str] = &["AUTH", "AUTHORIZATION", "CREDENTIAL", "CREDENTI
 /// These carry headers with keys, unlock a password manager, or only work as a set with one that is withheld.
 const SECRET_NAMES: &[&str] =
     &["*_HEADERS", "OP_SESSION_*", "BW_SESSION", "MYSQL_PWD", "GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_*"];
+const ADDRESS_WORDS: &[&str] = &["INDEX", "MIRROR", "PROXY", "REGISTRY"];
 const MAX_CONFIG_BYTES: u64 = 4 * 1024 * 1024;
 
 /// Where tools are told to write, below the private temp folder.
@@ -79,7 +80,12 @@ pub fn redirections(env: &[(String, String)], passed: &[String]) -> Vec<(String,
 /// package manager would turn to the public registry.
 pub fn addresses(env: &[(String, String)], withheld: &[String]) -> Vec<(String, String)> {
     let is_address = |(name, value): &&(String, String)| {
-        withheld.contains(name) && !has_secret_name(name) && value.starts_with("http") && has_password(value)
+        let is_named = ADDRESS_WORDS.iter().any(|word| name.to_ascii_uppercase().contains(word));
+        withheld.contains(name)
+            && is_named
+            && !has_secret_name(name)
+            && value.starts_with("http")
+            && has_password(value)
     };
     env.iter().filter(is_address).map(|(name, value)| (name.clone(), without_logins(value))).collect()
 }
@@ -106,10 +112,13 @@ pub fn has_secret_name(name: &str) -> bool {
         || SECRET_NAMES.iter().any(|pattern| wildcard::matches(pattern, &name))
 }
 
-/// Whether `value` holds a URL with a password in it.
+/// Whether `value` holds a URL with a password in it. On the web, a token often stands in the user's place.
 pub fn has_password(value: &str) -> bool {
-    let mut authorities = value.split("://").skip(1).filter_map(|rest| rest.split(['/', ' ']).next());
-    authorities.any(|authority| authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':')))
+    value.match_indices("://").any(|(at, _)| {
+        let authority = value[at + 3..].split(['/', ' ']).next().unwrap_or_default();
+        let is_web = ["http", "https"].iter().any(|scheme| value[..at].ends_with(scheme));
+        authority.rsplit_once('@').is_some_and(|(user, _)| is_web || user.contains(':'))
+    })
 }
 
 /// The variables that the user's own providers take their keys from, which can have any name.

@@ -102,7 +102,8 @@ impl Policy {
         let scene = self.scene(request);
         let (mut confinement, token_files, watched) = if request.is_for_work {
             let bounds = work::Bounds::of(&scene);
-            (bounds.prepare(&scene)?, bounds.token_files, bounds.watched)
+            let of_registries = bounds.token_files.iter().filter(|it| !it.is_of_a_shell).map(|it| it.file.clone());
+            (bounds.prepare(&scene)?, of_registries.collect(), bounds.watched)
         } else {
             (review::confinement(&scene)?, Vec::new(), Vec::new())
         };

@@ -23,6 +23,8 @@ pub struct Refusal {
     pub path: String,
     /// The entry of `writable` or `readable` that would allow it.
     pub entry: String,
+    /// Whether it is protected, and so better allowed once than by a setting.
+    pub is_protected: bool,
 }
 
 impl Plan {
@@ -68,9 +70,10 @@ impl Plan {
         } else {
             return None;
         };
+        let is_protected = act == "write" && plan.protected.contains(&entry);
         let slash =
             if act == "write" && entry != path && !entry.exists() && entry.extension().is_some() { "/" } else { "" };
-        Some(Refusal { act, path: spelled(&path, places), entry: spelled(&entry, places) + slash })
+        Some(Refusal { act, path: spelled(&path, places), entry: spelled(&entry, places) + slash, is_protected })
     }
 }
 

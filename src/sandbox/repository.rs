@@ -76,13 +76,27 @@ impl Checkout {
         let dot_git = self.top.join(".git");
         let pointers = self.git_folders().flat_map(|folder| ["commondir", "gitdir"].map(|name| folder.join(name)));
         let pointers = pointers.chain(dot_git.is_file().then_some(dot_git));
-        self.hooks(home).into_iter().chain(self.configs()).chain(pointers).collect()
+        let included: Vec<_> = self.configs().iter().flat_map(|config| included_by(config, home)).collect();
+        self.hooks(home).into_iter().chain(self.configs()).chain(included).chain(pointers).collect()
     }
 
-    /// The `.git` file of each submodule. Git removes one with its submodule, so these are only watched.
-    pub fn submodule_pointers(&self) -> Vec<PathBuf> {
-        self.modules.iter().filter_map(|module| Some(work_tree_of(module)?.join(".git"))).collect()
+    /// What runs later too, but cannot be protected: git makes, changes or removes it in the course of ordinary work.
+    pub fn only_watched(&self, home: &Path) -> Vec<PathBuf> {
+        let of_submodules = self.modules.iter().filter_map(|module| Some(work_tree_of(module)?.join(".git")));
+        let of_husky =
+            self.hooks(home).into_iter().filter_map(|it| Some(it.parent().filter(|_| it.ends_with("_"))?.to_owned()));
+        let linked = self.repository.iter().flat_map(|it| it.common.join("worktrees").read_dir()).flatten().flatten();
+        let of_linked = linked.flat_map(|it| ["commondir", "config.worktree"].map(|name| it.path().join(name)));
+        let of_a_new_one = self.repository.is_none().then(|| self.top.join(".git/hooks"));
+        of_submodules.chain(of_husky).chain(of_linked).chain(of_a_new_one).collect()
     }
+}
+
+/// The files that `config` includes.
+fn included_by(config: &Path, home: &Path) -> Vec<PathBuf> {
+    let settings = Config::in_files(&[config.to_owned()]);
+    let names = settings.entries().filter(|(key, _)| key.starts_with("include") && key.ends_with(".path"));
+    names.map(|(_, name)| resolve_tool_path(name, config.parent().unwrap_or(config), home)).collect()
 }
 
 /// A command can write any path into `.git`. So a folder outside the work tree counts only if it names that work tree.

@@ -31,7 +31,9 @@ impl Watch {
         let mut after = survey(&self.tops);
         let changed = self.before.iter().filter(|(path, digest)| after.remove(*path) != Some(**digest));
         let changed: Vec<_> = changed.map(|(path, _)| path.clone()).collect();
-        changed.into_iter().chain(after.into_keys()).collect()
+        // A pointer that has gone, as with `git worktree remove`, leads nowhere.
+        let is_gone = |path: &PathBuf| (path.ends_with("commondir") || path.ends_with(".git")) && !path.exists();
+        changed.into_iter().filter(|path| !is_gone(path)).chain(after.into_keys()).collect()
     }
 }
 

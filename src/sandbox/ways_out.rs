@@ -10,7 +10,7 @@ use super::{Request, Scene};
 use crate::budget::Budget;
 use crate::classify::{self, Access, Analysis, Category, Finding, Touch, program_name};
 use crate::files::{real_path, resolve_tool_path, wildcard};
-use crate::policy::{Call, Policy, access_of, only_reads, shorten};
+use crate::policy::{Call, Policy, access_of, shorten};
 use crate::process::protocol::Confinement;
 use crate::shell::Dialect;
 
@@ -118,7 +118,8 @@ fn shell_passage(editable: &Editable, call: &Call, dialect: Dialect, command: &s
     });
     let mut passage = Passage { hint, ..Passage::default() };
     let resolve = |name: &String| real_path(&resolve_tool_path(name, &site.places.cwd, scene.home()));
-    for (name, path) in wish.write.iter().map(|name| (name, resolve(name))) {
+    let redirected = if wish.is_asked && !asks_for_paths { redirected_to(&analysis) } else { Vec::new() };
+    for (name, path) in wish.write.iter().chain(&redirected).map(|name| (name, resolve(name))) {
         // A missing folder must not pass for a file by its name.
         let slash = if is_file_name(&path.to_string_lossy()) && name.ends_with('/') { "/" } else { "" };
         let is_socket = path.exists() && !path.is_dir() && !path.is_file();
@@ -152,8 +153,12 @@ fn needing_rights(editable: &Editable, analysis: &Analysis) -> Vec<usize> {
             "kill" | "pkill" | "killall" | "fuser" => true,
             _ => is_runner(&program) || finding.touches.iter().any(|touch| touch.access.changes()),
         };
-        let is_named =
-            |touch: &&Touch| touch.access.changes() && touch.access != Access::Mention && !touch.word.is_computed();
+        let is_named = |touch: &&Touch| {
+            touch.access.changes()
+                && touch.access != Access::Mention
+                && !touch.access.redirects()
+                && !touch.word.is_computed()
+        };
         let mut changed = finding.touches.iter().filter(is_named).flat_map(|touch| &touch.real);
         categories.has(Category::Deploy)
             || (categories.is_harmful() && finding.command.host.is_some())
@@ -164,19 +169,25 @@ fn needing_rights(editable: &Editable, analysis: &Analysis) -> Vec<usize> {
     found.map(|(index, _)| outermost(analysis, index)).collect()
 }
 
+/// What must be writable for the call's redirections. A missing file with no ending would be made as a folder.
+fn redirected_to(analysis: &Analysis) -> Vec<String> {
+    let here = analysis.findings.iter().filter(|finding| finding.command.host.is_none());
+    let touches = here.flat_map(|finding| &finding.touches).filter(|it| it.access.redirects() && it.word.is_literal());
+    let files = touches.flat_map(|touch| &touch.real).filter_map(|spot| spot.path());
+    let entries =
+        files.filter_map(|file| if file.exists() || file.extension().is_some() { Some(file) } else { file.parent() });
+    entries.map(|path| path.to_string_lossy().into_owned()).collect()
+}
+
 fn outermost(analysis: &Analysis, index: usize) -> usize {
     std::iter::successors(Some(index), |at| analysis.findings[*at].command.parent).last().unwrap_or(index)
 }
 
 /// Whether the call has more in it than `leaving`, reads and plain git.
 fn takes_more_along(editable: &Editable, analysis: &Analysis, leaving: &[usize]) -> bool {
-    let is_harmless = |finding: &Finding| match &*program_name(&finding.command) {
-        "git" => editable.in_command(finding).is_none(),
-        _ => only_reads(finding),
-    };
     let mut others =
         analysis.findings.iter().enumerate().filter(|(at, _)| !leaving.contains(&outermost(analysis, *at)));
-    !analysis.unreadable.is_empty() || others.any(|(_, finding)| !is_harmless(finding))
+    !analysis.unreadable.is_empty() || others.any(|(_, finding)| !editable.is_harmless(finding))
 }
 
 /// Pi's file tools run in Pi's own process, so they are held to the bounds by their paths.

@@ -9,6 +9,7 @@ use nix::unistd::geteuid;
 
 use super::bounds::{holds_any, is_under};
 use super::grants::{self, around};
+use super::registries::{SHELL_FILES, TokenFile};
 use super::repository::Checkout;
 use super::ways_out::{READ_KEY, WRITE_KEY};
 use super::{Scene, caches, environment, registries, sockets};
@@ -19,8 +20,7 @@ use crate::process::protocol::{Confinement, Level};
 /// What in a `.pi` folder, or in Pi's own, is run or obeyed.
 const STEERS_PI: &[&str] = &["settings.json", "mcp.json", "trust.json", "extensions", "agents", "belay/consent.json"];
 /// What in the home runs later, and so stays closed even if a folder above it is opened.
-const RUNS_LATER: &[&str] =
-    &[".pi", ".gitconfig", ".config/git", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"];
+const RUNS_LATER: &[&str] = &[".pi", ".gitconfig", ".config/git"];
 /// Graphics cards and virtualisation, which builds and tests use.
 const DEVICES: &[&str] = &["dri", "dxg", "kfd", "kvm", "nvidia0", "nvidia1", "nvidiactl", "nvidia-uvm"];
 
@@ -28,7 +28,7 @@ const DEVICES: &[&str] = &["dri", "dxg", "kfd", "kvm", "nvidia0", "nvidia1", "nv
 pub struct Bounds {
     /// Its `readable` holds only what the user has revealed.
     pub paths: Confinement,
-    pub token_files: Vec<PathBuf>,
+    pub token_files: Vec<TokenFile>,
     /// The protected paths, and those that would be if they existed, that a command may manage to change.
     pub watched: Vec<PathBuf>,
     pub checkouts: Vec<Checkout>,
@@ -67,7 +67,7 @@ impl Bounds {
         hidden
             .retain(|path| (!is_under(path, &writable) || path.starts_with(&agent_dir)) && !holds_any(path, &writable));
         hidden.retain(|path| !is_under(path, &readable) && !granted_paths.contains(path));
-        token_files.retain(|file| hidden.contains(&real_path(file)));
+        token_files.retain(|file| hidden.contains(&file.real));
 
         let mut own = vec![project.join(".pi"), setup.places.cwd.join(".pi"), agent_dir];
         own.dedup();
@@ -77,8 +77,9 @@ impl Bounds {
             setup.layers.iter().filter(|it| it.text.is_none()).map(|it| it.file.clone()).collect();
         protected.extend(request.installation.iter().cloned());
         protected.extend(checkouts.iter().flat_map(|checkout| checkout.steering_paths(home)));
-        watched.extend(protected.iter().cloned().chain(checkouts.iter().flat_map(Checkout::submodule_pointers)));
-        protected.extend(own.into_iter().chain(RUNS_LATER.iter().map(|name| home.join(name))));
+        watched
+            .extend(protected.iter().cloned().chain(checkouts.iter().flat_map(|checkout| checkout.only_watched(home))));
+        protected.extend(own.into_iter().chain(RUNS_LATER.iter().chain(SHELL_FILES).map(|name| home.join(name))));
         let mut protected: Vec<_> = protected.iter().filter(|path| path.exists()).map(|path| real_path(path)).collect();
         protected.retain(|path| !holds_any(path, &writable) && !granted_paths.contains(path));
         // The home is never temp, even when it lies there.
@@ -105,7 +106,7 @@ impl Bounds {
             ..self.paths.clone()
         };
         plan.set = environment::addresses(&request.env, &plan.unset);
-        plan.set.extend(registries::stand_ins(scene, &self.token_files, &plan.hidden)?);
+        registries::stand_in(scene, &self.token_files, &mut plan)?;
         plan.services = if plan.shares_network { sockets::services() } else { Vec::new() };
 
         for cache in self.caches.iter().filter(|cache| !cache.exists()) {
@@ -126,8 +127,10 @@ impl Bounds {
             self.go_around_holes(scene, &mut plan);
         }
         let temp = usable_temp(scene, &mut plan)?;
-        plan.set.extend(caches::variables(scene, &temp));
+        plan.set.extend(caches::variables(scene, &self.caches, &temp));
         plan.readable = self.readable(scene, &mut plan.hidden);
+        // A grant follows the file, so this opens the copy under either name, and never the original.
+        plan.readable.extend(plan.replaced.iter().map(|(_, copy)| copy.clone()));
         plan.writable.extend(DEVICES.iter().map(|name| Path::new("/dev").join(name)).filter(|device| device.exists()));
         Ok(plan)
     }

@@ -18,7 +18,8 @@ use crate::protocol::Confinement;
 /// `TIOCSTI`, whose name older systems lack, and the two `fcntl` commands change a file that was opened for reading.
 const BASE: &str = r#"(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read user-preference-read pseudo-tty ipc-posix-sem ipc-posix-shm)
+(allow process-exec process-fork user-preference-read pseudo-tty ipc-posix-sem ipc-posix-shm)
+(deny process-info*)
 (allow process-info* (target same-sandbox))
 (allow file-read*)
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
@@ -28,6 +29,10 @@ const BASE: &str = r#"(version 1)
 (deny system-fcntl (fcntl-command 80 110))
 (allow system-socket (socket-domain AF_UNIX))
 "#;
+/// The starts of the system's facts that may be read. Among the rest is every process's environment, with Pi's keys.
+const FACTS: &str = "hw. machdep. net. security.mac. sysctl. user. vm. kern.argmax kern.boot kern.hostname kern.hv_ kern.ipc. \
+                     kern.max kern.ngroups kern.os kern.proc.pgrp. kern.proc.pid. kern.secure_kernel kern.sysv. \
+                     kern.usrstack kern.version";
 /// Users and groups, temp folders, preferences, logs and file watchers.
 const SERVICES: &[&str] = &[
     "system.opendirectoryd.libinfo",
@@ -76,24 +81,28 @@ impl Profile {
         let mut profile = Self { text: BASE.to_owned(), ..Self::default() };
         // Each command has a sandbox of its own, and a later one must be able to stop an earlier one's server.
         profile.text += if plan.is_for_work { "(allow signal)\n" } else { "(allow signal (target same-sandbox))\n" };
+        for start in FACTS.split(' ') {
+            let _ = writeln!(profile.text, "(allow sysctl-read (sysctl-name-prefix \"{start}\"))");
+        }
         for service in SERVICES.iter().chain(NETWORK_SERVICES.iter().filter(|_| plan.shares_network)) {
             let _ = writeln!(profile.text, "(allow mach-lookup (global-name \"com.apple.{service}\"))");
         }
 
         let open = || plan.writable.iter().chain(&plan.shared);
-        let mut layers: Vec<_> =
-            open().map(|it| (it, false)).chain(plan.protected.iter().map(|it| (it, true))).collect();
+        let closed = || plan.protected.iter().chain(&plan.hidden);
+        let mut layers: Vec<_> = open().map(|it| (it, false)).chain(closed().map(|it| (it, true))).collect();
         // Outermost first, so that a project inside a protected home is writable, and its hooks are not.
         layers.sort();
-        for (path, is_protected) in layers {
-            profile.add(if is_protected { "deny file-write*" } else { "allow file-write*" }, "(subpath @)", [path]);
+        for (path, is_closed) in layers {
+            profile.add(if is_closed { "deny file-write*" } else { "allow file-write*" }, "(subpath @)", [path]);
         }
         // Names are no secret, so folders can be listed.
         profile.add("deny file-read-data", "(require-all (subpath @) (vnode-type REGULAR-FILE))", &plan.hidden);
-        profile.add("deny file-write* file-link file-clone", "(subpath @)", &plan.hidden);
-        profile.add("allow file-read-data", "(subpath @)", &plan.readable);
+        profile.add("deny file-link file-clone", "(subpath @)", &plan.hidden);
+        let opened = plan.writable.iter().filter(|path| plan.hidden.iter().any(|secret| path.starts_with(secret)));
+        profile.add("allow file-read-data", "(subpath @)", plan.readable.iter().chain(opened));
         // Rules go by name, so renaming a folder would take all that is in it out of their reach.
-        let above = plan.protected.iter().chain(&plan.hidden).flat_map(|path| path.ancestors().skip(1));
+        let above = closed().flat_map(|path| path.ancestors().skip(1));
         let mut above: Vec<_> = above.filter(|folder| open().any(|it| folder.starts_with(it))).collect();
         above.sort();
         above.dedup();
@@ -197,6 +206,7 @@ mod tests {
             "(allow signal)",
             "(allow file-write* (subpath /t))",
             "(deny file-write* (subpath /t/home))",
+            "(deny file-write* (subpath /t/home/.ssh))",
             "(allow file-write* (subpath /t/home/shop))",
             "(deny file-write* (subpath /t/home/shop/.git/hooks))",
             "(deny file-read-data (require-all (subpath /t/home/.ssh) (vnode-type REGULAR-FILE)))",
@@ -217,6 +227,8 @@ mod tests {
         assert_eq!(about("network"), ["(allow network-outbound (remote tcp \"localhost:5432\"))"]);
         assert_eq!(about("signal"), ["(allow signal (target same-sandbox))"]);
         assert!(about("SecurityServer").is_empty());
+        assert!(about("sysctl-read").iter().all(|rule| rule.contains("prefix")));
+        assert!(!FACTS.split(' ').any(|start| "kern.procargs2".starts_with(start)));
     }
 
     #[test]

@@ -20,11 +20,12 @@ const PRIVATE: &[(&str, &str, &str)] =
     &[("/dev/shm", "tmpfs", "mode=1777"), ("/dev/pts", "devpts", "newinstance,ptmxmode=0666")];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mount {
+enum Mount<'a> {
     Writable,
     ReadOnly,
     /// With something that cannot be opened.
     Covered,
+    ReplacedBy(&'a Path),
 }
 
 /// The places that a command shares with the machine when it cannot have its own.
@@ -58,13 +59,14 @@ pub fn arrange(plan: &Confinement) -> Result<Vec<PathBuf>> {
 }
 
 /// The mounts to make, each after those above it.
-fn layers(plan: &Confinement) -> BTreeMap<&Path, Mount> {
+fn layers(plan: &Confinement) -> BTreeMap<&Path, Mount<'_>> {
     let open = || plan.writable.iter().chain(&plan.shared);
     let is_granted = |path: &&PathBuf| open().any(|it| path.starts_with(it));
     let covered = plan.covered.iter().filter(|_| plan.ability.abi < 9).chain(plan.hidden.iter().filter(is_granted));
     let wanted: BTreeMap<_, _> = (open().map(|path| (path.as_path(), Mount::Writable)))
         .chain(plan.protected.iter().map(|path| (path.as_path(), Mount::ReadOnly)))
         .chain(covered.map(|path| (path.as_path(), Mount::Covered)))
+        .chain(plan.replaced.iter().map(|(path, copy)| (path.as_path(), Mount::ReplacedBy(copy))))
         .collect();
     let mut layers = BTreeMap::new();
     for (path, kind) in wanted {
@@ -97,6 +99,7 @@ fn place(path: &Path, kind: Mount) -> nix::Result<()> {
                 .or_else(|_| change(path, 0, MOUNT_ATTR_RDONLY, 0));
         }),
         Mount::ReadOnly => bind(path, path).and_then(|()| change(path, MOUNT_ATTR_RDONLY, 0, libc::AT_RECURSIVE)),
+        Mount::ReplacedBy(copy) => bind(copy, path).and_then(|()| change(path, MOUNT_ATTR_RDONLY, 0, 0)),
         Mount::Covered if path.is_dir() => {
             mount(Some("tmpfs"), path, Some("tmpfs"), MsFlags::MS_RDONLY, Some("mode=0"))
         }

@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import type { ConfinementPlan, Refusal } from "#native";
-import type { Profile } from "../host/confinement.js";
+import type { Profile } from "./confinement.js";
 
 /** The kernel gives a confined command plain errors, so its output is all there is to go by. */
 const ABOUT_A_PATH =
@@ -34,7 +34,7 @@ const VERBS = { write: "writing", read: "reading", connect: "connecting to" };
 /** One thing that was refused, with the setting that would allow it and what the model can ask for. */
 interface Finding {
 	what: string;
-	setting: string;
+	setting?: string;
 	wish?: string;
 }
 
@@ -81,7 +81,8 @@ export class Refusals {
 		const isChromium = !this.#unseen.has(CHROMIUM);
 		if (findings.length === 0) return isChromium ? { toModel: CHROMIUM_ADVICE } : undefined;
 		const refused = findings.map(({ what }) => what).join("; ");
-		const settings = `${[...new Set(findings.map(({ setting }) => setting))].join(" and ")} in the policy would allow it.`;
+		const entries = [...new Set(findings.flatMap(({ setting }) => setting ?? []))].join(" and ");
+		const settings = entries ? `${entries} in the policy would allow it.` : "The model can ask to write it once.";
 		const wishes = [...new Set(findings.flatMap(({ wish }) => wish ?? []))];
 		const toModel =
 			this.#profile === "review"
@@ -104,9 +105,9 @@ export class Refusals {
 		const isForWork = this.#profile === "work";
 		const setting = (key: string, value: unknown) =>
 			`"${isForWork ? "sandbox" : "confinement"}": { "${key}": ${JSON.stringify(value)} }`;
-		const ofPath = ({ act, path, entry }: Refusal): Finding => ({
-			what: `${VERBS[act]} ${path}`,
-			setting: setting(act === "read" ? "readable" : "writable", [entry]),
+		const ofPath = ({ act, path, entry, isProtected }: Refusal): Finding => ({
+			what: `${VERBS[act]} ${path}${isProtected ? ", which is protected since it runs later" : ""}`,
+			setting: isProtected ? undefined : setting(act === "read" ? "readable" : "writable", [entry]),
 			wish: JSON.stringify({ [act === "read" ? "read" : "write"]: [entry] }),
 		});
 		const complaints = [...this.#complaints];
