@@ -67,7 +67,10 @@ impl Editable<'_> {
     /// Why the whole call may not leave on a standing yes, as the rest of a sentence that starts with "it".
     pub fn obstacle(&self, analysis: &Analysis) -> Option<String> {
         // What a container or another host runs is not run with the user's rights here.
-        let mut here = analysis.findings.iter().filter(|finding| finding.command.host.is_none());
+        let is_in_engine =
+            |it: &Finding| it.command.parent.is_some_and(|at| is_engine(&program_name(&analysis.findings[at].command)));
+        let mut here =
+            analysis.findings.iter().filter(|finding| finding.command.host.is_none() && !is_in_engine(finding));
         let Some(finding) = here.next().filter(|_| analysis.unreadable.is_empty()) else {
             return Some("cannot be read in full".to_owned());
         };
@@ -87,14 +90,13 @@ impl Editable<'_> {
         if command.redirections.iter().any(|it| it.file.text != "/dev/null") {
             return Some("redirects a file".to_owned());
         }
-        if is_runner(&program) || (finding.categories.has(Category::Build) && !matches!(&*program, "docker" | "podman"))
-        {
+        if is_runner(&program) || (finding.categories.has(Category::Build) && !is_engine(&program)) {
             return Some("runs code that the model can edit".to_owned());
         }
         let cwd = command.folders.first().and_then(|folder| folder.path()).unwrap_or(&self.scene.setup.places.cwd);
         let arguments: Vec<&str> = command.words.iter().skip(1).map(|word| word.text.as_str()).collect();
         let named = || arguments.iter().flat_map(|word| word.split(['=', ' '])).map(|word| self.resolve(word, cwd));
-        let script = named().filter(|file| is_script(file) && !matches!(&*program, "git" | "docker" | "podman"));
+        let script = named().filter(|file| is_script(file) && program != "git" && !is_engine(&program));
         if let Some(file) = self.program_of(finding).into_iter().chain(script).find(|file| self.is_open(file)) {
             return Some(format!("may run {}, which the model can edit", file.display()));
         }
@@ -223,6 +225,10 @@ impl Editable<'_> {
                 && !remote.is_empty()
                 && ["", ".git"].iter().any(|ending| is_repository(self.resolve(&format!("{remote}{ending}"), cwd)))
     }
+}
+
+fn is_engine(program: &str) -> bool {
+    matches!(program, "docker" | "docker-compose" | "podman" | "podman-compose" | "nerdctl")
 }
 
 pub fn is_runner(program: &str) -> bool {
