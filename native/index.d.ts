@@ -431,6 +431,7 @@ export interface Launch {
   graceMs: number
   maxOutputBytes?: number
   keep: Array<string>
+  log?: string
   /** From `Policy.confinement`. */
   confinement?: string
 }

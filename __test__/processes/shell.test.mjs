@@ -121,7 +121,7 @@ describe("Pi's shell", { skip: withoutProc }, () => {
 		]) {
 			assert.equal((await pi.send(change)).success, true);
 			await pi.prompt("/ps list");
-			assert.match(pi.notices().at(-1), new RegExp(`\n${server.pids()} +\\d+[sm] +\\d+ MB +1 +sleep`));
+			assert.match(pi.notices().at(-1), new RegExp(`\n${server.pids()} +\\d+[sm] +\\d+ MB +1 +- +sleep`));
 			assert.match(pi.events().findLast(({ method }) => method === "setStatus").statusText, /1 running/);
 		}
 		await pi.quit();

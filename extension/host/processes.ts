@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { removeLog } from "./logs.js";
 import { type RunOptions, type RunResult, runToEnd } from "./run.js";
 import { type Spawned, spawnStreaming } from "./spawn.js";
 import type { ProcessOptions, Tree } from "./tree.js";
@@ -6,7 +7,7 @@ import { isPiCli } from "./trust.js";
 
 export type { ProcessOptions, RunOptions, RunResult, Spawned };
 
-/** The trees of the model's shell, each with its command. */
+/** The trees of the model's shell, each with its command. One that has ended stays for as long as its log does. */
 export type ShellTrees = Map<Tree, string>;
 
 /** Where a session leaves its shell's trees for the one that replaces it. A reload resets modules, but not this. */
@@ -31,6 +32,7 @@ export class Processes {
 	/** Ends every tree, the shell's too, and resolves once they are reaped. */
 	async endAll(): Promise<void> {
 		await Promise.all([...this.#own, ...this.shellTrees.keys()].map((tree) => tree.end()));
+		for (const tree of this.shellTrees.keys()) removeLog(tree.log);
 	}
 
 	/** Takes over the trees that the session before this one left. */

@@ -26,6 +26,13 @@ export function columns(rows: string[][], indent = "  "): string[] {
 	return rows.map((row) => (indent + row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ")).trimEnd());
 }
 
+/** A length of time, such as `45s`, `3m` or `1h 5m`. */
+export function duration(milliseconds: number): string {
+	const minutes = Math.floor(milliseconds / 60_000);
+	if (minutes === 0) return `${Math.floor(milliseconds / 1000)}s`;
+	return minutes < 60 ? `${minutes}m` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }

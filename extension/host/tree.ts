@@ -32,6 +32,8 @@ export interface TreeOptions extends ProcessOptions {
 	keep?: string[];
 	/** From `planConfinement`. */
 	confinement?: string;
+	/** A file to make, for the end of what is printed once the first command is over. Windows makes none. */
+	log?: string;
 	/** Takes a piece of output. After giving `false`, it owes a call of `resume`. */
 	onOutput(data: Buffer, isStderr: boolean): boolean;
 }
@@ -58,6 +60,10 @@ export class Tree {
 	readonly ended: Promise<void>;
 	/** Whether the first command is over and something that it started still runs. */
 	isAdopted = false;
+	/** Whether it was told to outlive this process. */
+	isReleased = false;
+	/** Where its later output is kept, if it leaves anything running. */
+	readonly log: string | undefined;
 
 	readonly #native: native.Tree;
 	readonly #started = deferred<number>();
@@ -73,6 +79,7 @@ export class Tree {
 	constructor(options: TreeOptions) {
 		const { signal, onOutput } = options;
 		signal?.throwIfAborted();
+		this.log = options.log;
 		this.#native = new native.Tree(toLaunch(options), (event) => this.#take(event, onOutput));
 		this.#keepAlive = setInterval(() => {}, FOREVER_MS);
 		[this.started, this.exited, this.ended] = [this.#started.promise, this.#exited.promise, this.#ended.promise];
@@ -91,6 +98,7 @@ export class Tree {
 
 	/** Lets the tree outlive this process. */
 	release(): Promise<void> {
+		this.isReleased = true;
 		this.#native.release();
 		return this.#awaitEnd();
 	}
@@ -195,7 +203,7 @@ const isText = (value: unknown) => typeof value === "string" && !value.includes(
 
 function toLaunch(options: TreeOptions): native.Launch {
 	const { program, args = [], cwd = ".", env = process.env, timeoutMs, maxOutputBytes } = options;
-	const { graceMs = DEFAULT_GRACE_MS, hasStdin = false, keep = [], confinement } = options;
+	const { graceMs = DEFAULT_GRACE_MS, hasStdin = false, keep = [], log, confinement } = options;
 	if (!isText(program) || program === "") throw new TypeError("`program` must be a program's name or path.");
 	if (!Array.isArray(args) || !args.every(isText)) throw new TypeError("`args` must be a list of texts without NUL.");
 	if (!isText(cwd)) throw new TypeError("`cwd` must be a path.");
@@ -206,7 +214,7 @@ function toLaunch(options: TreeOptions): native.Launch {
 	}
 	return {
 		...{ keeper: KEEPER, program, args, cwd: resolve(cwd), env: encodeEnv(env) },
-		...{ hasStdin, timeoutMs, graceMs: Math.min(graceMs, FOREVER_MS), maxOutputBytes, keep, confinement },
+		...{ hasStdin, timeoutMs, graceMs: Math.min(graceMs, FOREVER_MS), maxOutputBytes, keep, log, confinement },
 	};
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
+import { newLogPath } from "../host/logs.js";
 import { invoke, type ShellConfig } from "../host/shell-program.js";
 import { Tree, type TreeOptions } from "../host/tree.js";
 
@@ -30,6 +31,7 @@ export async function execute(
 	const tree = new Tree({
 		...options,
 		...invocation,
+		log: newLogPath(),
 		hasStdin: stdin !== undefined,
 		timeoutMs: timeout && Math.max(1, timeout * 1000),
 		onOutput(data) {

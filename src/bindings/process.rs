@@ -31,6 +31,7 @@ pub struct Launch {
     pub grace_ms: u32,
     pub max_output_bytes: Option<f64>,
     pub keep: Vec<String>,
+    pub log: Option<String>,
     /// From `Policy.confinement`.
     pub confinement: Option<String>,
 }
@@ -144,8 +145,9 @@ impl TryFrom<Launch> for process::Launch {
     fn try_from(launch: Launch) -> Result<Self> {
         let Launch { program, args, cwd, grace_ms, keep, .. } = launch;
         let confinement = launch.confinement.as_deref().map(serde_json::from_str).transpose()?;
+        let log = launch.log.map(Into::into);
         Ok(Self {
-            job: Job { program, args, cwd, env: variables(&launch.env), grace_ms, keep, confinement },
+            job: Job { program, args, cwd, env: variables(&launch.env), grace_ms, keep, log, confinement },
             keeper: launch.keeper.into(),
             has_stdin: launch.has_stdin,
             timeout: launch.timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()),

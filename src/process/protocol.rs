@@ -21,6 +21,8 @@ pub struct Job {
     pub grace_ms: u32,
     /// Programs that are meant to stay: each a name, then words that its arguments must hold.
     pub keep: Vec<String>,
+    /// A file to make on [`Order::Drain`], for the end of the output that follows. Without one, that is dropped.
+    pub log: Option<PathBuf>,
     /// With this, the tree is confined, and ends with its first command.
     pub confinement: Option<Confinement>,
 }

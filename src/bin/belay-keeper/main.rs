@@ -7,6 +7,8 @@
 #[cfg(target_os = "linux")]
 mod confine;
 #[cfg(unix)]
+mod log;
+#[cfg(unix)]
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux confines"))]
 #[path = "../../process/protocol.rs"]
 mod protocol;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, IntoRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use nix::unistd::Pid;
 
+use crate::log::Log;
 use crate::protocol::{Job, Order, Report};
 use crate::table::{self, Process};
 use crate::tree::Tree;
@@ -22,6 +24,9 @@ use crate::tree::Tree;
 const ENDING_TICK: Duration = Duration::from_millis(20);
 /// How often to look for what no descriptor announces: a wrapper's owner, and descendants where orphans go to init.
 const SLOW_TICK: Duration = Duration::from_millis(200);
+const READ_BYTES: usize = 64 * 1024;
+/// As many reads as empty the widest pipe. A writer outside the tree could keep it full for ever.
+const LAST_READS: usize = 16;
 
 static SIGNAL_SOCKET: AtomicI32 = AtomicI32::new(-1);
 
@@ -102,6 +107,9 @@ pub struct Watch {
     signals: Signals,
     outputs: Vec<File>,
     is_draining: bool,
+    /// Where the log is to be, until it is made.
+    log_path: Option<PathBuf>,
+    log: Option<Log>,
     /// No later command could reach or signal what a confined one leaves behind.
     ends_with_root: bool,
     /// In the wrapper form the link lasts only as long as the first command, and this process is the owner.
@@ -120,6 +128,8 @@ impl Watch {
             signals,
             outputs: Vec::new(),
             is_draining: false,
+            log_path: job.log.clone(),
+            log: None,
             ends_with_root: job.confinement.is_some(),
             owner: None,
         }
@@ -144,7 +154,7 @@ impl Watch {
                 }
             }
             if is_empty {
-                return;
+                return self.log_last_words();
             }
             if self.owner.take_if(|owner| !table::is_alive(owner)).is_some() {
                 self.obey(Order::End);
@@ -160,7 +170,10 @@ impl Watch {
 
     fn obey(&mut self, order: Order) {
         match (order, &self.phase) {
-            (Order::Drain, _) => self.is_draining = true,
+            (Order::Drain, _) => {
+                self.is_draining = true;
+                self.log = self.log_path.take().and_then(|path| Log::create(path).ok());
+            }
             (Order::List, _) => self.link.report(&Report::Members(self.tree.describe())),
             (_, Phase::LetGo) | (Order::End, Phase::Ending { .. }) => {}
             (Order::Release, _) => {
@@ -194,17 +207,40 @@ impl Watch {
         }
         if self.link.0.is_some() && (ready.next() == Some(true) || self.link.has_unread()) {
             let order = self.link.next_order();
-            self.is_draining |= order.is_none();
+            if order.is_none() {
+                self.is_draining = true;
+                if let Some(log) = self.log.take() {
+                    log.remove();
+                }
+            }
             let is_handed_over = self.owner.is_some() && self.tree.has_root_exited();
             if let Some(order) = order.or((!is_handed_over).then_some(Order::End)) {
                 self.obey(order);
             }
         }
-        self.outputs.retain_mut(|pipe| ready.next() != Some(true) || discard_some(pipe));
+        self.outputs.retain(|pipe| ready.next() != Some(true) || drain_some(pipe, self.log.as_ref()) != Some(0));
+    }
+
+    /// What a server says as it crashes is still in the pipes when it is reaped.
+    fn log_last_words(&self) {
+        for pipe in self.outputs.iter().filter(|_| self.log.is_some()) {
+            for _ in 0..LAST_READS {
+                if drain_some(pipe, self.log.as_ref()).unwrap_or(0) == 0 {
+                    break;
+                }
+            }
+        }
     }
 }
 
-/// Gives whether the pipe is still open.
-fn discard_some(pipe: &mut File) -> bool {
-    pipe.read(&mut [0; 64 * 1024]).map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |count| count > 0)
+/// Gives how much it read, which is 0 once the pipe has closed, or `None` if nothing is there yet.
+fn drain_some(mut pipe: &File, log: Option<&Log>) -> Option<usize> {
+    let mut bytes = [0; READ_BYTES];
+    let count = match pipe.read(&mut bytes) {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => return None,
+        read => read.unwrap_or(0),
+    };
+    // A full disk must not stop the tree.
+    let _ = log.map(|log| log.append(&bytes[..count]));
+    Some(count)
 }
