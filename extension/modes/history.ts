@@ -51,6 +51,12 @@ function detailsOf(entry: SessionEntry | undefined): { mode?: string | null; pla
 	return entry?.type === "custom_message" ? (entry.details as { mode?: string; plan?: string }) : undefined;
 }
 
+/** The file of the plan that was last saved on the current branch. */
+export function lastPlan(ctx: ExtensionContext): string | undefined {
+	const entry = ctx.sessionManager.getBranch().findLast((it) => isCustom(it, PLAN));
+	return entry?.type === "custom" ? (entry.data as { path: string }).path : undefined;
+}
+
 /** The last plan, if the mode has changed since it was saved and the model has not been pointed at it. */
 function planToHandOver(branch: SessionEntry[]): string | undefined {
 	const index = branch.findLastIndex((entry) => isCustom(entry, PLAN));

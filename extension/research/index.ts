@@ -12,7 +12,7 @@ export function research(session: Session): Hooks {
 	const drafts = new Map<string, string>();
 
 	const register = (tool: ResearchTool, choices: string[]) => {
-		const { shown, load, ...definition } = tool;
+		const { shown, document, load, ...definition } = tool;
 		ours.set(tool.name, tool);
 		pi.registerTool({
 			...definition,
@@ -31,11 +31,20 @@ export function research(session: Session): Hooks {
 					throw new Error(printable(messageOf(error)));
 				}
 			},
-			renderCall(input, theme) {
-				const values = shown.map((key) => (input as Record<string, unknown> | undefined)?.[key]);
+			renderCall(input, theme, { isError }) {
+				const { agent, tui } = session.values;
+				const argument = (key: string) => (input as Record<string, unknown> | undefined)?.[key];
+				const values = shown.map(argument);
 				const subject = printable(oneLine(values.filter((value) => typeof value === "string").join(" "), 300));
 				const line = `${theme.fg("toolTitle", theme.bold(tool.name))} ${theme.fg("accent", subject)}`;
-				return new session.values.tui.Text(line, 0, 0);
+				const drawing = new tui.Container();
+				drawing.addChild(new tui.Text(line, 0, 0));
+				const markdown = document && !isError && argument(document);
+				if (typeof markdown !== "string") return drawing;
+				drawing.addChild(
+					new tui.Markdown(printable(markdown.replaceAll("\r\n", "\n")), 0, 1, agent.getMarkdownTheme()),
+				);
+				return drawing;
 			},
 		});
 	};

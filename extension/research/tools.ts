@@ -4,6 +4,8 @@ import type { Implementation } from "./call.js";
 export interface ResearchTool extends Pick<ToolDefinition, "name" | "description" | "parameters" | "annotations"> {
 	/** The arguments that stand for a call on the screen. */
 	shown: string[];
+	/** The argument that holds Markdown, which is drawn whole above the result. */
+	document?: string;
 	load(): Promise<Implementation>;
 }
 
@@ -20,6 +22,7 @@ export const TOOLS: ResearchTool[] = [
 		parameters: object(["name", "content"], { name: text(), content: text(), location: choice("project", "user") }),
 		annotations: { destructiveHint: false, openWorldHint: false },
 		shown: ["name"],
+		document: "content",
 		load: () => import("./save-plan.js"),
 	},
 	{

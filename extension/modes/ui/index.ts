@@ -3,12 +3,13 @@ import type { EditorComponent, KeyId } from "@earendil-works/pi-tui";
 import { messageOf } from "../../host/text.js";
 import type { Switcher } from "../switcher.js";
 import { showBanner } from "./banner.js";
+import { offerPlans } from "./plan-offer.js";
 
 /** A process has one terminal, whose prompt history outlasts its sessions and reloads. */
 const HISTORY = Symbol.for("pi-belay.prompt-history.v1");
 const MAX_HISTORY = 100;
 
-/** Puts the banner and the keys into Pi's interface. */
+/** Puts the banner, the keys and the offer to build a plan into Pi's interface. */
 export async function attach(switcher: Switcher, ctx: ExtensionContext): Promise<void> {
 	const { pi } = switcher.session;
 	const show = (ctx: ExtensionContext) => showBanner(switcher, ctx);
@@ -21,7 +22,9 @@ export async function attach(switcher: Switcher, ctx: ExtensionContext): Promise
 		return show(ctx);
 	});
 	await show(ctx);
-	if (ctx.mode === "tui") await bindKeys(switcher, ctx);
+	if (ctx.mode !== "tui") return;
+	offerPlans(switcher);
+	await bindKeys(switcher, ctx);
 }
 
 /** A shortcut of Pi's would take Tab from completion and from pickers, so the keys are read in the editor. */
