@@ -7,6 +7,7 @@ import { requireUsablePi } from "./host/oldest-pi.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { modes } from "./modes/index.js";
+import { notifications } from "./notifications/index.js";
 import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
 import { research } from "./research/index.js";
@@ -24,6 +25,7 @@ async function wire(session: Session, host: Hooks): Promise<Wiring> {
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);
 	const texts = references(session);
+	notifications(session);
 	const hooks = [host, guard, policy, undo, ledger, shell, web, texts, await sage(session), trail(session)];
 	return { restrictions, confiner, hooks };
 }

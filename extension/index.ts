@@ -1,34 +1,5 @@
-// The only file that Pi transpiles, and the only one that imports Pi's values. It must never throw: after a failed
-// reload, or under the SDK, Pi would carry on without a gate.
-import { createRequire } from "node:module";
+// The path that users give to `pi -e`. The manifest names the other, since Pi lists an extension by its folder's name.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import * as agent from "@earendil-works/pi-coding-agent";
-import * as tui from "@earendil-works/pi-tui";
-import type * as Features from "./features.js";
+import belay from "./belay/index.js";
 
-const COMPILED_FEATURES = "../dist/extension/bundle/features.js";
-const WITH_OWN_REMEDY: unknown[] = ["BELAY_NO_ADDON", "BELAY_OLD_PI"];
-
-export default async function belay(pi: ExtensionAPI): Promise<void> {
-	try {
-		// An `import()` would go through Pi's loader, which takes longer.
-		const features: typeof Features = createRequire(import.meta.url)(COMPILED_FEATURES);
-		await features.install(pi, { agent, tui });
-	} catch (error) {
-		blockEverything(pi, error);
-	}
-}
-
-function blockEverything(pi: ExtensionAPI, error: unknown): void {
-	const cause = String(error instanceof Error ? error.message : error).split(/\n|\. /)[0];
-	const hasOwnRemedy = error instanceof Error && "code" in error && WITH_OWN_REMEDY.includes(error.code);
-	const reason = hasOwnRemedy
-		? `Belay could not load, so it blocks every tool call. ${error.message}`
-		: `Belay could not load, so it blocks every tool call (${cause}). ` +
-			"To mend it, reinstall pi-belay, or run `npm run build` in its checkout, and restart Pi.";
-	pi.on("session_start", (_, ctx) => ctx.ui.notify(reason, "error"));
-	pi.on("tool_call", (_, ctx) => {
-		if (!ctx.hasUI) process.stderr.write(`${reason}\n`);
-		return { block: true, reason };
-	});
-}
+export default (pi: ExtensionAPI): Promise<void> => belay(pi, import.meta.url);

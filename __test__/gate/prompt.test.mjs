@@ -73,8 +73,20 @@ test("always outlives the session, is kept outside the repository, and can be re
 	assert.ok(project.exists("~/.pi/agent/belay/consent.json") && !project.exists(".pi"));
 	assert.equal(await isBlocked(), false);
 
-	await pi.prompt("/belay");
+	project.write(`~/${POLICY}`, {
+		commandPolicy: { install: "ask", netwrok: "ask" },
+		preset: "default",
+		processes: { keep: ["shopd"] },
+	});
+	await pi.prompt("/belay all");
 	assert.match(pi.notices().at(-1), /commandPolicy\.deploy +ask +built-in default/);
+	await pi.prompt("/belay");
+	assert.match(pi.notices().at(-1), /^Belay\n +On +gate, checkpoints[\s\S]*\nProblems\n.*netwrok[\s\S]*\/undo/);
+	assert.match(
+		pi.notices().at(-1),
+		/from the defaults\n +commandPolicy\.install +ask +~.*\.json:3\n +processes\.keep +adds \["shopd"\] .*\n\n/,
+	);
+	assert.doesNotMatch(pi.notices().at(-1), /\nRules\n/);
 	assert.match(pi.notices().at(-1), /1\. +always +git push origin main[\s\S]*approved +bash git push origin main/);
 	await Promise.all([pi.prompt("/belay revoke"), pi.answer(/git push/)]);
 	assert.equal(await isBlocked(), true);

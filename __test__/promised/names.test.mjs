@@ -18,7 +18,7 @@ const MANIFEST = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
 /** The words that follow a slash command. They open no dialog. */
 const VERBS = {
-	belay: ["revoke", "trust", "untrust"],
+	belay: ["all", "revoke", "trust", "untrust"],
 	verify: ["status", "off", "on", "cancel"],
 	ps: ["list", "stop all", "release all"],
 	mode: ["plan", "build", "review", "off", "add off", "edit x", "remove x", "rm x", "delete x"],

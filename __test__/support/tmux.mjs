@@ -26,6 +26,7 @@ export async function terminalPi(t, project, options) {
 	const terminal = {
 		model,
 		screen,
+		tmux,
 		press: (...keys) => tmux("send-keys", ...keys),
 		type: (text) => tmux("send-keys", "-l", text),
 		/** Waits for `pattern` to show, and gives the screen. */

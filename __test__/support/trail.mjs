@@ -91,7 +91,7 @@ export function withStandIn({ files = SHOP, script = {}, indexed = true, ...inst
 /** A copy of this package that lists `version` as tested for folding. */
 export function belayThatFolds(project, version) {
 	const copy = project.path("~/belay");
-	for (const name of ["package.json", "extension/index.ts", "dist", "native", "schemas", "skills"]) {
+	for (const name of ["package.json", "extension/belay", "dist", "native", "schemas", "skills"]) {
 		cpSync(join(ROOT, name), join(copy, name), { recursive: true });
 	}
 	symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));

@@ -1,7 +1,8 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isShell } from "../host/call.js";
 import type { Holds, Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
-import { registerCommand } from "./command.js";
+import { completions } from "../host/text.js";
 import { askHost } from "./host-approval.js";
 import { DecisionLog } from "./log.js";
 import { checkPolicy, reportPolicyProblems } from "./policy-check.js";
@@ -11,8 +12,23 @@ import { Reads } from "./reads.js";
 /** The policy's check, the prompts, and `/belay`. */
 export function gate(session: Session, holds: Holds): Hooks {
 	const [reads, log] = [new Reads(session), new DecisionLog()];
+	/** The footer must not suggest a gate that the policy has turned off. */
+	const showState = async (_: unknown, ctx: ExtensionContext) => {
+		if (ctx.mode !== "tui") return;
+		session.status.set(ctx, "gate", (await session.isOn("gate", ctx)) ? undefined : "gate off");
+		session.status.show(ctx);
+	};
 	session.pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
-	registerCommand(session, log);
+	session.pi.on("session_start", showState);
+	session.pi.on("agent_start", showState);
+	session.pi.registerCommand("belay", {
+		description: "Show what is on, the policy and its decisions; revoke an approval; trust or untrust this project",
+		getArgumentCompletions: (prefix) => completions(["all", "revoke", "trust", "untrust"], prefix),
+		async handler(text, ctx) {
+			await (await import("./command.js")).belay(session, log, text, ctx);
+			await showState(text, ctx);
+		},
+	});
 
 	let lastPrompt: Promise<unknown> = Promise.resolve();
 	/** A script's nested calls arrive together, and Pi shows one dialog at a time. */

@@ -10,7 +10,7 @@ import type { Switcher } from "../switcher.js";
 import { answerChildren } from "./questions.js";
 import { honoursRegistries, requireExtensions, setCeiling } from "./registries.js";
 
-const ENTRY = packageFile("extension/index.ts");
+const ENTRY = packageFile("extension/belay/index.ts");
 /** A background child may be resumed long after its parent has gone, and needs its note then. */
 const KEEP_NOTES_MS = 30 * 24 * 60 * 60 * 1000;
 const NOT_FOR_CHILDREN = /^(subagents?(_.*)?|bg_wait|contact_supervisor)$/;

@@ -1,0 +1,47 @@
+// The only file that Pi transpiles, and the only one that imports Pi's values. It must never throw: after a failed
+// reload, or under the SDK, Pi would carry on without a gate.
+import { createRequire } from "node:module";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import * as agent from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import type * as Features from "../features.js";
+
+const COMPILED_FEATURES = "../../dist/extension/bundle/features.js";
+const WITH_OWN_REMEDY: unknown[] = ["BELAY_NO_ADDON", "BELAY_OLD_PI"];
+const WHO_IS_LOADED = "belay:who-is-loaded";
+
+export default async function belay(pi: ExtensionAPI, entry = import.meta.url): Promise<void> {
+	try {
+		if (isLoadedAlready(pi, entry)) return;
+		// An `import()` would go through Pi's loader, which takes longer.
+		const features: typeof Features = createRequire(import.meta.url)(COMPILED_FEATURES);
+		await features.install(pi, { agent, tui });
+	} catch (error) {
+		blockEverything(pi, error);
+	}
+}
+
+/** Pi takes this package's two entry files for two extensions, and would not start with Belay's flags claimed twice. */
+function isLoadedAlready(pi: ExtensionAPI, entry: string): boolean {
+	const loaded: Array<{ copy: string; entry: string }> = [];
+	pi.events.emit(WHO_IS_LOADED, loaded);
+	// An answer from the same entry is that of another session, whose host shares one bus among them.
+	if (loaded.some((it) => it.copy === import.meta.url && it.entry !== entry)) return true;
+	const stop = pi.events.on(WHO_IS_LOADED, (list) => void (list as unknown[]).push({ copy: import.meta.url, entry }));
+	pi.on("session_start", () => stop());
+	return false;
+}
+
+function blockEverything(pi: ExtensionAPI, error: unknown): void {
+	const cause = String(error instanceof Error ? error.message : error).split(/\n|\. /)[0];
+	const hasOwnRemedy = error instanceof Error && "code" in error && WITH_OWN_REMEDY.includes(error.code);
+	const reason = hasOwnRemedy
+		? `Belay could not load, so it blocks every tool call. ${error.message}`
+		: `Belay could not load, so it blocks every tool call (${cause}). ` +
+			"To mend it, reinstall pi-belay, or run `npm run build` in its checkout, and restart Pi.";
+	pi.on("session_start", (_, ctx) => ctx.ui.notify(reason, "error"));
+	pi.on("tool_call", (_, ctx) => {
+		if (!ctx.hasUI) process.stderr.write(`${reason}\n`);
+		return { block: true, reason };
+	});
+}
