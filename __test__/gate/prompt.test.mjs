@@ -79,7 +79,7 @@ test("always outlives the session, is kept outside the repository, and can be re
 		processes: { keep: ["shopd"] },
 	});
 	await pi.prompt("/belay all");
-	assert.match(pi.notices().at(-1), /commandPolicy\.deploy +ask +built-in default/);
+	assert.match(pi.notices().at(-1), /processes\.graceMs +1000 +built-in default/);
 	await pi.prompt("/belay");
 	assert.match(pi.notices().at(-1), /^Belay\n +On +gate, checkpoints[\s\S]*\nProblems\n.*netwrok[\s\S]*\/undo/);
 	assert.match(
