@@ -149,6 +149,8 @@ export declare class Tracker {
   takeEvents(): Promise<unknown>
   /** How the work stands. If a person `isAsking`, every failure that still stands is in it. */
   account(isAsking?: boolean | undefined | null): Promise<unknown>
+  /** `validations` on the event loop, or null once there is more to read than the working directory's manifests. */
+  validationsQuickly(): unknown
   /** The commands that validate the open changes, or else the working directory. */
   validations(): Promise<unknown>
   /** The rules that the corrections in a prompt ask for. */
@@ -448,6 +450,9 @@ export interface Layer {
 
 /** Reads every layer of the policy. */
 export declare function loadPolicy(options: PolicyOptions): Promise<Policy>
+
+/** `loadPolicy` on the event loop, for while Pi starts and waits for nothing else. */
+export declare function loadPolicyQuickly(options: PolicyOptions): Policy | null
 
 /** The longest command that is analysed. */
 export declare const MAX_COMMAND_BYTES: number

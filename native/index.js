@@ -16,6 +16,7 @@ export const {
 	gitInvocation,
 	gitWithoutFilters,
 	loadPolicy,
+	loadPolicyQuickly,
 	MAX_COMMAND_BYTES,
 	MAX_INLINE_BYTES,
 	openGlove,

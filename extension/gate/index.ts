@@ -3,10 +3,8 @@ import { isShell } from "../host/call.js";
 import type { Holds, Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { completions } from "../host/text.js";
-import { askHost } from "./host-approval.js";
 import { DecisionLog } from "./log.js";
 import { checkPolicy, reportPolicyProblems } from "./policy-check.js";
-import { askAboutCall, askAboutTrust } from "./prompt.js";
 import { Reads } from "./reads.js";
 
 /** The policy's check, the prompts, and `/belay`. */
@@ -42,11 +40,14 @@ export function gate(session: Session, holds: Holds): Hooks {
 			if (call.tool === "edit" || call.tool === "write" || isShell(call.tool)) await reads.restore(ctx);
 			return checkPolicy(session, holds, call, ctx);
 		},
-		appeal: (call, block, ctx) => inTurn(() => askAboutTrust(session, call, block, ctx)),
+		appeal: (call, block, ctx) =>
+			inTurn(async () => (await import("./prompt.js")).askAboutTrust(session, call, block, ctx)),
 		ask(call, asks, ctx) {
 			const { approve } = session.options;
-			if (approve) return inTurn(() => askHost(approve, session, call, asks, ctx));
-			return ctx.hasUI ? inTurn(() => askAboutCall(session, call, asks, ctx)) : undefined;
+			if (approve)
+				return inTurn(async () => (await import("./host-approval.js")).askHost(approve, session, call, asks, ctx));
+			if (!ctx.hasUI) return undefined;
+			return inTurn(async () => (await import("./prompt.js")).askAboutCall(session, call, asks, ctx));
 		},
 		decided: (call, outcome) => log.add(call, outcome),
 		async restored(files, ctx) {

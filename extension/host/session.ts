@@ -1,7 +1,7 @@
 import type * as Agent from "@earendil-works/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
-import { type InForce, loadPolicy, type Policy } from "#native";
+import { type InForce, loadPolicy, loadPolicyQuickly, type Policy } from "#native";
 import { Files } from "./files.js";
 import type { Confiner, Wiring } from "./hooks.js";
 import { Notices } from "./notices.js";
@@ -11,7 +11,7 @@ import { Pipeline } from "./pipeline.js";
 import { Processes } from "./processes.js";
 import { PromptSections } from "./prompt-sections.js";
 import { Status } from "./status.js";
-import { trustInPi } from "./trust.js";
+import { isPiCli, trustInPi } from "./trust.js";
 
 /** Pi's own modules, as the running Pi has them. Compiled code imports only their types. */
 export interface PiValues {
@@ -91,12 +91,11 @@ export class Session {
 
 	/** The session's policy. It loads on first use, since an SDK host may never fire `session_start`. */
 	policy(ctx: ExtensionContext): Promise<Policy> {
-		this.#policy ??= loadPolicy({
-			cwd: ctx.cwd,
-			agentDir: this.values.agent.getAgentDir(),
-			tracksReads: true,
-			...this.policySources(ctx),
-		});
+		if (this.#policy) return this.#policy;
+		const agentDir = this.values.agent.getAgentDir();
+		const options = { cwd: ctx.cwd, agentDir, tracksReads: true, ...this.policySources(ctx) };
+		// Pi waits for it as it starts, and a hop to a worker costs more than the reading. An SDK host has other work.
+		this.#policy = Promise.resolve((isPiCli() && loadPolicyQuickly(options)) || loadPolicy(options));
 		return this.#policy;
 	}
 

@@ -29,7 +29,6 @@ const UNSUPPORTED = {
 
 /** Belay's section of the system prompt. The caller keeps it for the session, so that providers' caches hold. */
 export async function contract(session: Session, ledger: Ledger, ctx: ExtensionContext): Promise<string> {
-	const { profiles } = await (await session.policy(ctx)).describe();
 	const settings = await session.settings(ctx);
 	for (const [key, why] of Object.entries(UNSUPPORTED)) {
 		if (settings.get(key)) session.notices.once(ctx, `${key} is not supported, and has no effect: ${why}.`);
@@ -39,7 +38,10 @@ export async function contract(session: Session, ledger: Ledger, ctx: ExtensionC
 		.map(({ command, folder }) => located(command, [near(ledger.cwd, folder)]));
 	const lines: Array<string | string[]> = [CONTRACT, checks.length > 0 ? `Checks: ${some(checks)}.` : []];
 	lines.push(...Object.entries(ADVICE).map(([key, advice]) => (settings.get(key) === true ? advice : [])));
-	if (settings.get("verifyPolicy.profileGuidance") === true) lines.push(...(await Promise.all(profiles.map(guidance))));
+	if (settings.get("verifyPolicy.profileGuidance") === true) {
+		const { profiles } = await (await session.policy(ctx)).describe();
+		lines.push(...(await Promise.all(profiles.map(guidance))));
+	}
 	if (settings.get("extensionPolicy.preferInstalledExtensions") === true) {
 		const commands = session.pi.getCommands().map(({ name }) => `/${name}`);
 		lines.push(

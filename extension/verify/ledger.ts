@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { CustomEntry, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Tracker } from "#native";
 import { toNativeCall } from "../host/call.js";
 import type { CallRecord } from "../host/record.js";
@@ -12,6 +12,8 @@ const ENTRY = "belay-ledger";
 const VERSION = 1;
 /** A failure's telling lines are sought in this much of its output's start and of its end. */
 const OUTPUT_CHARS = 1 << 17;
+
+const isStored = (entry: SessionEntry): entry is CustomEntry => entry.type === "custom" && entry.customType === ENTRY;
 
 export interface Ending {
 	isOk: boolean;
@@ -40,13 +42,13 @@ export class Ledger {
 	static async open(session: Session, isStrict: boolean, ctx: ExtensionContext): Promise<Ledger> {
 		const tracker = new Tracker(await session.files.workspace(ctx), isStrict);
 		const ledger = new Ledger(session, tracker, realpathSync.native(ctx.cwd));
-		await ledger.restore(ctx);
+		if (ctx.sessionManager.getBranch().some(isStored)) await ledger.restore(ctx);
 		return ledger;
 	}
 
 	async restore(ctx: ExtensionContext): Promise<void> {
 		const events = ctx.sessionManager.getBranch().flatMap((entry) => {
-			if (entry.type !== "custom" || entry.customType !== ENTRY) return [];
+			if (!isStored(entry)) return [];
 			const { version, events } = (entry.data ?? {}) as { version?: unknown; events?: unknown };
 			return version === VERSION && Array.isArray(events) ? events : [null];
 		});
@@ -110,7 +112,7 @@ export class Ledger {
 	}
 
 	async validations(): Promise<Validation[]> {
-		return (await this.tracker.validations()) as Validation[];
+		return (this.tracker.validationsQuickly() ?? (await this.tracker.validations())) as Validation[];
 	}
 
 	async #save(): Promise<LedgerEvent[]> {

@@ -36,6 +36,12 @@ pub async fn load_policy(options: PolicyOptions) -> Result<Policy> {
     on_worker(move || Ok(Policy(Arc::new(policy::Policy::load(options.into()))))).await
 }
 
+/// `loadPolicy` on the event loop, for while Pi starts and waits for nothing else.
+#[napi]
+pub fn load_policy_quickly(options: PolicyOptions) -> Option<Policy> {
+    on_event_loop(|| Some(Policy(Arc::new(policy::Policy::load(options.into())))))
+}
+
 #[napi]
 impl Policy {
     /// The ruling, if it can be had in well under a millisecond. A hop to a worker costs more than most rulings do.

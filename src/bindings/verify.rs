@@ -6,9 +6,9 @@ use napi::Result;
 use napi_derive::napi;
 use serde_json::{Value, from_value, to_value};
 
-use super::on_worker;
 use super::policy_types::Call;
 use super::workspace::{Reach, Workspace};
+use super::{on_event_loop, on_worker};
 use crate::policy;
 use crate::verify::{self, Ending, corrections};
 
@@ -109,6 +109,12 @@ impl Tracker {
     #[napi(ts_return_type = "Promise<unknown>")]
     pub async fn account(&self, is_asking: Option<bool>) -> Result<Value> {
         self.work(move |tracker| Ok(tracker.account(is_asking == Some(true), |account| to_value(account))?)).await
+    }
+
+    /// `validations` on the event loop, or null once there is more to read than the working directory's manifests.
+    #[napi(ts_return_type = "unknown")]
+    pub fn validations_quickly(&self) -> Option<Value> {
+        on_event_loop(|| to_value(self.tracker.try_lock().ok().filter(|it| it.is_fresh())?.validations()).ok())
     }
 
     /// The commands that validate the open changes, or else the working directory.

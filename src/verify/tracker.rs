@@ -85,6 +85,11 @@ impl Tracker {
         Self { policy, changes, ledger, running, ended, has_baseline, has_begun, is_strict, revisions, stored }
     }
 
+    /// Whether no call has begun, and no change is open.
+    pub fn is_fresh(&self) -> bool {
+        !self.has_begun && self.ledger.open.is_empty()
+    }
+
     /// Replaces the ledger with one of `events`.
     pub fn restore(&mut self, events: Vec<Event>) {
         self.ledger = Ledger::default();
