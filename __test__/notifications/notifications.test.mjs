@@ -74,7 +74,7 @@ test("with features off, the footer and /belay say so, and nothing is announced"
 	const terminal = await unwatched(t, project, [bash("ls"), { text: "Listed." }]);
 	await terminal.sees(/Listed\.[\s\S]*\nbelay · gate off\n/);
 	await terminal.submit("/belay");
-	await terminal.sees(/On +checkpoints, .*\n +Off +gate, notifications\s/);
+	await terminal.sees(/On +checkpoints, .*\n +Off +gate, notifications, sandbox\s/);
 	assert.deepEqual(terminal.sent(), []);
 });
 

@@ -13,7 +13,8 @@ export async function belay(session: Session, log: DecisionLog, text: string, ct
 	const policy = await session.policy(ctx);
 	const [verb = "", which] = text.trim().split(/\s+/);
 	if (verb === "" || verb === "all") {
-		const lines = overview(await policy.describe(), log, verb === "all", ctx.cwd);
+		const situation = { log, cwd: ctx.cwd, isSandboxed: await session.sandbox.isOn(ctx) };
+		const lines = overview(await policy.describe(), situation, verb === "all");
 		notices.show(ctx, lines, (line) => (line.startsWith(" ") ? "text" : "accent"));
 	} else if (verb === "revoke") notices.say(ctx, await revoke(policy, which, ctx), "info");
 	else if (verb === "trust" || verb === "untrust") notices.say(ctx, await trust(policy, verb), "info");

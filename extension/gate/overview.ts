@@ -7,14 +7,21 @@ import { columns, oneLine } from "../host/text.js";
 import type { DecisionLog } from "./log.js";
 
 /** The features that need no other program, and so are at work unless they are switched off. */
-const ALWAYS_THERE = ["gate", "checkpoints", "verify", "modes", "processes"];
+const ALWAYS_THERE = ["gate", "checkpoints", "verify", "modes", "processes", "sandbox"];
 const COMMANDS = [
 	["/changes, /undo", "See what each prompt changed, and take it back"],
 	["/verify", "See what is tested, and what is not"],
 	["/mode plan", "Plan first, with the project read-only"],
+	["/sandbox", "See or switch the sandbox, which keeps commands to the project"],
 	["/ps", "See what runs in the background"],
 	["/belay all", "List the default settings and rules too"],
 ];
+
+interface Situation {
+	log: DecisionLog;
+	cwd: string;
+	isSandboxed: boolean;
+}
 
 export function approvals({ projectApprovals, sessionApprovals }: Description): Array<{ key: string; lasts: string }> {
 	return [
@@ -24,7 +31,11 @@ export function approvals({ projectApprovals, sessionApprovals }: Description): 
 }
 
 /** What `/belay` shows. Only what the user's files have changed is listed, unless `withDefaults`. */
-export function overview(description: Description, log: DecisionLog, withDefaults: boolean, cwd: string): string[] {
+export function overview(
+	description: Description,
+	{ log, cwd, isSandboxed }: Situation,
+	withDefaults: boolean,
+): string[] {
 	const { layers, settings, untrustedSettings, rules, notices } = description;
 	const isShown = ({ source }: { source: string }) => withDefaults || layers.some(({ file }) => source.includes(file));
 	const changed = settings.filter((it) => withDefaults || (isShown(it) && !isDeepStrictEqual(it.value, defaultOf(it))));
@@ -33,7 +44,7 @@ export function overview(description: Description, log: DecisionLog, withDefault
 	const counts = [...log.counts].map(([kind, count]) => `${count} ${kind}`).join(", ");
 	const lines = [
 		"Belay",
-		...columns(state(description)),
+		...columns(state(description, isSandboxed)),
 		...section(
 			"Problems",
 			notices.map((notice) => [notice]),
@@ -54,8 +65,9 @@ export function overview(description: Description, log: DecisionLog, withDefault
 	return lines.map((line) => line.replaceAll(` ${cwd}${sep}`, " ").replaceAll(` ${homedir()}${sep}`, ` ~${sep}`));
 }
 
-function state({ layers, profiles, settings }: Description): string[][] {
+function state({ layers, profiles, settings }: Description, isSandboxed: boolean): string[][] {
 	const off = settings.flatMap(({ key, value }) => (value === false && /^features\.(.*)/.exec(key)?.[1]) || []);
+	if (!isSandboxed) off.push("sandbox");
 	const files = layers.map(
 		({ scope, file, onlyTightens }) => `${file} (${scope}${onlyTightens ? ", not trusted" : ""})`,
 	);

@@ -85,7 +85,7 @@ impl Tracker {
         Self { policy, changes, ledger, running, ended, has_baseline, has_begun, is_strict, revisions, stored }
     }
 
-    /// Whether no call has begun, and no change is open.
+    /// Whether nothing has happened yet that would send it looking through the project.
     pub fn is_fresh(&self) -> bool {
         !self.has_begun && self.ledger.open.is_empty()
     }

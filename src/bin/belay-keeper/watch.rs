@@ -110,7 +110,7 @@ pub struct Watch {
     /// Where the log is to be, until it is made.
     log_path: Option<PathBuf>,
     log: Option<Log>,
-    /// No later command could reach or signal what a confined one leaves behind.
+    /// No later command could reach or signal what a restricted mode's command leaves behind.
     ends_with_root: bool,
     /// In the wrapper form the link lasts only as long as the first command, and this process is the owner.
     owner: Option<Process>,
@@ -130,7 +130,7 @@ impl Watch {
             is_draining: false,
             log_path: job.log.clone(),
             log: None,
-            ends_with_root: job.confinement.is_some(),
+            ends_with_root: job.confinement.as_ref().is_some_and(|plan| !plan.is_for_work),
             owner: None,
         }
     }
