@@ -73,20 +73,27 @@ test(
 	},
 );
 
-test("after kill -9 of Pi no log is left, and a released program can still write", options, async (t) => {
-	const [project, plain, released] = [scratch(), marked(t), marked(t)];
-	const chatty = `(until [ -e gone ]; do echo tick; sleep 0.2; done; seq 200000 && exec ${released.sleep}) &`;
-	const pi = await rpcPi(t, project, { script: [bash(chatty), bash(`${plain.sleep} &`)] });
-	await pi.prompt();
-	await pi.settled();
-	const logs = pi.toolResults().map(logOf);
-	assert.deepEqual(logs.map(existsSync), [true, true]);
-	await Promise.all([pi.prompt("/ps"), pi.answer(/until/).then(() => pi.answer(/Release/))]);
-	pi.child.kill("SIGKILL");
-	await eventually(() => logsIn(project).length === 0);
-	project.write("gone", "");
-	await Promise.all([released.alive(1), plain.gone()]);
-});
+test(
+	"a sandboxed command can read a log; kill -9 of Pi leaves none, and a released program can still write",
+	options,
+	async (t) => {
+		const [project, plain, released] = [scratch(), marked(t), marked(t)];
+		const chatty = `(until [ -e gone ]; do echo tick; sleep 0.2; done; seq 200000 && exec ${released.sleep}) &`;
+		const read = bash('until grep -qs tick "$TMPDIR"/belay-*.log; do sleep 0.1; done');
+		const script = [bash(chatty), bash(`${plain.sleep} &`), read];
+		const pi = await rpcPi(t, project, { script, args: ["--belay-sandbox"] });
+		await pi.prompt();
+		await pi.settled();
+		assert.equal(pi.toolResults()[2].isError, false);
+		const logs = pi.toolResults().slice(0, 2).map(logOf);
+		assert.deepEqual(logs.map(existsSync), [true, true]);
+		await Promise.all([pi.prompt("/ps"), pi.answer(/until/).then(() => pi.answer(/Release/))]);
+		pi.child.kill("SIGKILL");
+		await eventually(() => logsIn(project).length === 0);
+		project.write("gone", "");
+		await Promise.all([released.alive(1), plain.gone()]);
+	},
+);
 
 test("listening ports are found through /proc, and through lsof as on macOS", options, async (t) => {
 	const servers = [createServer().listen(0, "127.0.0.1"), createServer().listen(0, "localhost")];

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Policy } from "#native";
+import { confinementAbility } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import { oneLine, printable } from "../host/text.js";
 import type { DecisionLog } from "./log.js";
@@ -13,12 +14,17 @@ export async function belay(session: Session, log: DecisionLog, text: string, ct
 	const policy = await session.policy(ctx);
 	const [verb = "", which] = text.trim().split(/\s+/);
 	if (verb === "" || verb === "all") {
-		const situation = { log, cwd: ctx.cwd, isSandboxed: await session.sandbox.isOn(ctx) };
+		const situation = { log, cwd: ctx.cwd, isSandboxed: await isSandboxed(session, ctx) };
 		const lines = overview(await policy.describe(), situation, verb === "all");
 		notices.show(ctx, lines, (line) => (line.startsWith(" ") ? "text" : "accent"));
 	} else if (verb === "revoke") notices.say(ctx, await revoke(policy, which, ctx), "info");
 	else if (verb === "trust" || verb === "untrust") notices.say(ctx, await trust(policy, verb), "info");
 	else notices.say(ctx, `Use ${USAGE}.`);
+}
+
+/** It may be switched on where nothing can enforce it. */
+async function isSandboxed({ sandbox, confiner }: Session, ctx: ExtensionContext): Promise<boolean> {
+	return (await sandbox.isOn(ctx)) && (await confinementAbility()).level !== "none" && confiner.ownsShell(ctx);
 }
 
 async function revoke(policy: Policy, which: string | undefined, ctx: ExtensionContext): Promise<string> {
