@@ -8,6 +8,7 @@ import { requireUsablePi } from "./host/oldest-pi.js";
 import type { HostOptions } from "./host/options.js";
 import { type PiValues, Session } from "./host/session.js";
 import { modes } from "./modes/index.js";
+import { notifications } from "./notifications/index.js";
 import { processes } from "./processes/index.js";
 import { references } from "./references/index.js";
 import { research } from "./research/index.js";
@@ -27,6 +28,7 @@ async function wire(session: Session, host: Hooks, run: Run | undefined): Promis
 	const { confiner, hooks: shell } = processes(session);
 	const web = research(session);
 	const texts = references(session);
+	notifications(session);
 	const hooks = [
 		host,
 		guard,

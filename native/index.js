@@ -17,6 +17,7 @@ export const {
 	gitInvocation,
 	gitWithoutFilters,
 	loadPolicy,
+	loadPolicyQuickly,
 	MAX_COMMAND_BYTES,
 	MAX_INLINE_BYTES,
 	openGlove,

@@ -15,7 +15,7 @@ const UNCHECKED = ["go", "--json", "--no-check", ...TRUSTING];
 
 /** Another copy of the package, as far as Pi can tell. */
 function copyOfBelay(project, folder) {
-	for (const file of ["package.json", "extension/index.ts"])
+	for (const file of ["package.json", "extension/index.ts", "extension/belay/index.ts"])
 		cpSync(join(ROOT, file), project.path(`${folder}/${file}`));
 	symlinkSync(join(ROOT, "dist"), project.path(`${folder}/dist`));
 	return project.path(folder);

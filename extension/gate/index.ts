@@ -1,18 +1,32 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isShell } from "../host/call.js";
 import type { Holds, Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
-import { registerCommand } from "./command.js";
-import { askHost } from "./host-approval.js";
+import { completions } from "../host/text.js";
 import { DecisionLog } from "./log.js";
 import { checkPolicy, reportPolicyProblems } from "./policy-check.js";
-import { askAboutCall, askAboutTrust } from "./prompt.js";
 import { Reads } from "./reads.js";
 
 /** The policy's check, the prompts, and `/belay`. */
 export function gate(session: Session, holds: Holds): Hooks {
 	const [reads, log] = [new Reads(session), new DecisionLog()];
+	/** The footer must not suggest a gate that the policy has turned off. */
+	const showState = async (_: unknown, ctx: ExtensionContext) => {
+		if (ctx.mode !== "tui") return;
+		session.status.set(ctx, "gate", (await session.isOn("gate", ctx)) ? undefined : "gate off");
+		session.status.show(ctx);
+	};
 	session.pi.on("session_start", (_, ctx) => reportPolicyProblems(session, ctx));
-	registerCommand(session, log);
+	session.pi.on("session_start", showState);
+	session.pi.on("agent_start", showState);
+	session.pi.registerCommand("belay", {
+		description: "Show what is on, the policy and its decisions; revoke an approval; trust or untrust this project",
+		getArgumentCompletions: (prefix) => completions(["all", "revoke", "trust", "untrust"], prefix),
+		async handler(text, ctx) {
+			await (await import("./command.js")).belay(session, log, text, ctx);
+			await showState(text, ctx);
+		},
+	});
 
 	let lastPrompt: Promise<unknown> = Promise.resolve();
 	/** A script's nested calls arrive together, and Pi shows one dialog at a time. */
@@ -26,11 +40,14 @@ export function gate(session: Session, holds: Holds): Hooks {
 			if (call.tool === "edit" || call.tool === "write" || isShell(call.tool)) await reads.restore(ctx);
 			return checkPolicy(session, holds, call, ctx);
 		},
-		appeal: (call, block, ctx) => inTurn(() => askAboutTrust(session, call, block, ctx)),
+		appeal: (call, block, ctx) =>
+			inTurn(async () => (await import("./prompt.js")).askAboutTrust(session, call, block, ctx)),
 		ask(call, asks, ctx) {
 			const { approve } = session.options;
-			if (approve) return inTurn(() => askHost(approve, session, call, asks, ctx));
-			return ctx.hasUI ? inTurn(() => askAboutCall(session, call, asks, ctx)) : undefined;
+			if (approve)
+				return inTurn(async () => (await import("./host-approval.js")).askHost(approve, session, call, asks, ctx));
+			if (!ctx.hasUI) return undefined;
+			return inTurn(async () => (await import("./prompt.js")).askAboutCall(session, call, asks, ctx));
 		},
 		decided: (call, outcome) => log.add(call, outcome),
 		async restored(files, ctx) {

@@ -8,7 +8,7 @@ import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
 import type { Started } from "./protocol.js";
 
-/** The event by which `extension/index.ts` counts the copies of Belay. */
+/** The event by which `extension/belay/index.ts` counts the copies of Belay. */
 const FIND_COPIES = "belay:find-copies";
 const BROKEN = "\nUntil that file is mended";
 

@@ -7,6 +7,8 @@
 #[cfg(unix)]
 mod confine;
 #[cfg(unix)]
+mod log;
+#[cfg(unix)]
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "Seatbelt needs a part of it"))]
 #[path = "../../process/protocol.rs"]
 mod protocol;
