@@ -1,13 +1,15 @@
 // Compiles the TypeScript into dist/, and bundles what Pi loads: Node takes longer over many small modules than all
 // the rest of Belay's start. The API and the command use the modules as they are.
 import { spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
 
 rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync("tsc", { shell: true, stdio: ["ignore", 2, 2] });
 if (status !== 0) process.exit(status ?? 1);
+// npm does this only as it links the command, so a linked clone would lose it at the next build.
+chmodSync("dist/cli/belay.js", 0o755);
 
 await build({
 	input: "dist/extension/features.js",
