@@ -7,7 +7,7 @@ import { loadPolicy } from "../../index.js";
 import { belay, doctor, execute, OWN_PATH, PATH } from "../support/cli.mjs";
 import { STATUS } from "../support/glove.mjs";
 import { bash } from "../support/model.mjs";
-import { blocksIn, commandsOf, PAGES } from "../support/pages.mjs";
+import { blocksIn, commandsOf, GUIDES, PAGES, stepsOf } from "../support/pages.mjs";
 import { PI, prepare } from "../support/pi.mjs";
 import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
 import { typeCheck } from "../support/sdk-host.mjs";
@@ -117,20 +117,13 @@ describe("mode examples load", () => {
 	}
 });
 
-/** In a transcript, `…` stands for any text, or alone on a line for any lines. */
-function patternOf(expected) {
-	const escaped = expected.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-	return new RegExp(`^${escaped.replace(/^…$/gm, "[^]*").replace(/… */g, ".*")}$`);
-}
-
 describe("transcripts match", () => {
-	for (const { code, where } of blocksIn("console")) {
+	// A guide's transcripts build on each other, so guides.test.mjs runs those.
+	const inGuides = GUIDES.flatMap(({ blocks }) => blocks);
+	for (const { code, where } of blocksIn("console").filter((block) => !inGuides.includes(block))) {
 		test(where, async (t) => {
 			const project = committed(FILES);
-			const steps = code.split(/^\$ /m).slice(1);
-			assert.ok(steps.length > 0, "A transcript starts with `$ `.");
-			for (const step of steps) {
-				const [line, ...expected] = step.split("\n");
+			for (const { line, pattern } of stepsOf(code)) {
 				const [[program, ...args], ...more] = commandsOf(line);
 				const script = SCRIPTS[args.find((word) => word in SCRIPTS)];
 				assert.ok(
@@ -146,7 +139,7 @@ describe("transcripts match", () => {
 					: execute(project, PI, ["-e", ROOT, ...args], options));
 				// What Pi prints on stdout is the model's own text.
 				const printed = program === "belay" ? stderr + stdout : stderr;
-				assert.match(printed.trim(), patternOf(expected.join("\n")));
+				assert.match(printed.trim(), pattern);
 			}
 		});
 	}

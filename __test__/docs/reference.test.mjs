@@ -83,14 +83,20 @@ test("every key that the docs name is in the schema, with the default that they 
 	const { cwd, home } = scratch();
 	const { settings } = await (await loadPolicy({ cwd, home })).describe();
 	const defaults = new Map(settings.map(({ key, value }) => [key, String(value)]));
-	const misstated = ([name, cell = ""]) => {
-		const key = /^`([\w.]+)`$/.exec(name)?.[1];
+	/** Each key in a table's first column with the cell beside it. A table of one group's keys may leave the group out. */
+	const statedIn = ({ tables }) =>
+		tables.flatMap(([[head, column], ...rows]) => {
+			const group = column === "Default" && /^(?:Key of `(\w+)`|`(\w+)` key)$/.exec(head)?.slice(1).find(Boolean);
+			const keysIn = (cell) => [...cell.matchAll(/`([\w.]+)`/g)].map(([, key]) => (group ? `${group}.${key}` : key));
+			return rows.flatMap(([names, cell = ""]) => keysIn(names).map((key) => [key, cell]));
+		});
+	const misstated = ([key, cell]) => {
 		const said = /^(?:`([\w+]+)`$|(on|off)$|(\d+))/.exec(cell)?.slice(1).find(Boolean);
 		if (!said || !isKey(key)) return false;
 		return ({ on: "true", off: "false" }[said] ?? said) !== (defaults.get(key) ?? "false");
 	};
 	assert.deepEqual(
-		failing(({ rows }) => rows.filter(misstated).map(([name]) => name)),
+		failing((page) => statedIn(page).filter(misstated)),
 		[],
 	);
 });

@@ -11,17 +11,25 @@ function page(name) {
 		language: language.trim(),
 		code: code.replace(new RegExp(`^${indent}`, "gm"), ""),
 		where: `${name}:${text.slice(0, index).split("\n").length}`,
+		// As in "Put this in `a.json`:".
+		file: /`([^`\s]+\.\w+)`:\s*$/.exec(text.slice(0, index))?.[1],
 	}));
 	const prose = text.replace(FENCE, "");
 	const spans = [...prose.matchAll(/(`+)(?!`)([\s\S]+?)(?<!`)\1(?!`)/g)].map(([, , span]) =>
 		span.trim().replaceAll("\\|", "|").replaceAll("\n", " "),
 	);
-	const rows = prose.match(/^\|.*/gm)?.map((row) => row.split(/(?<!\\)\|/).map((cell) => cell.trim())) ?? [];
-	return { name, blocks, prose, spans, rows: rows.map((cells) => cells.slice(1, -1)) };
+	const cellsOf = (row) =>
+		row
+			.split(/(?<!\\)\|/)
+			.map((cell) => cell.trim())
+			.slice(1, -1);
+	const tables = (prose.match(/(?:^\|.*\n)+/gm) ?? []).map((table) => table.trimEnd().split("\n").map(cellsOf));
+	return { name, blocks, prose, spans, tables, rows: tables.flat() };
 }
 
 const docs = readdirSync(join(ROOT, "docs"), { recursive: true }).filter((file) => file.endsWith(".md"));
-export const PAGES = ["README.md", ...docs.map((file) => `docs/${file}`)].map(page);
+export const PAGES = ["README.md", ...docs.map((file) => `docs/${file.replaceAll("\\", "/")}`)].map(page);
+export const GUIDES = PAGES.filter(({ name }) => name.startsWith("docs/guides/"));
 
 /** Every page's fenced blocks in these languages, each with its `code` and `where` it stands. */
 export const blocksIn = (...languages) =>
@@ -53,4 +61,21 @@ export function commandsOf(line) {
 	const named = (words) =>
 		/^(npx pi-belay|node dist\/cli\/belay\.js)\b/.test(words.join(" ")) ? ["belay", ...words.slice(2)] : words;
 	return commands.filter((words) => words.length > 0).map((words) => named(bare(words)));
+}
+
+/** A transcript's commands, each with a pattern for what it prints. */
+export function stepsOf(transcript) {
+	const [before, ...steps] = transcript.split(/^\$ /m);
+	if (before !== "" || steps.length === 0) throw new Error(`A transcript starts with "$ ": ${transcript}`);
+	return steps.map((step) => {
+		const [line, ...expected] = step.split("\n");
+		return { line, pattern: patternOf(expected.join("\n")) };
+	});
+}
+
+/** `…` stands for any text, or alone on a line for any lines. A time in brackets stands for any time. */
+function patternOf(expected) {
+	const escaped = expected.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+	const timeless = escaped.replace(/\\\(\d+:\d\d/g, "\\(\\d+:\\d\\d");
+	return new RegExp(`^${timeless.replace(/^…$/gm, "[^]*").replace(/… */g, ".*")}$`);
 }
