@@ -8,7 +8,7 @@ import { build } from "rolldown";
 rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync("tsc", { shell: true, stdio: ["ignore", 2, 2] });
 if (status !== 0) process.exit(status ?? 1);
-// npm does this only as it links the command, so a linked clone would lose it at the next build.
+// npm marks it only when it makes the link, and a `belay` that is linked here must outlast a build.
 chmodSync("dist/cli/belay.js", 0o755);
 
 await build({
