@@ -4,13 +4,13 @@ import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { BELAY, execute } from "../support/cli.mjs";
-import { withoutLandlock } from "../support/confined.mjs";
+import { OUTSIDE_TEMP, withoutLandlock } from "../support/confined.mjs";
 import { MANIFEST } from "../support/install.mjs";
 import { bash } from "../support/model.mjs";
 import { GUIDES, stepsOf } from "../support/pages.mjs";
 import { PI, prepare } from "../support/pi.mjs";
-import { POLICY, ROOT } from "../support/scratch.mjs";
-import { committed, DONE, read, write } from "../support/verify.mjs";
+import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
+import { DONE, read, write } from "../support/verify.mjs";
 
 const [WRONG, RIGHT] = ["-", "+"].map((sign) => `export const sum = (a, b) => a ${sign} b;\n`);
 const TESTS = `import assert from "node:assert";
@@ -112,7 +112,9 @@ async function replay(transcript, run) {
 for (const { name, blocks } of GUIDES) {
 	test(`${name} can be followed to the letter`, { skip: withoutLandlock }, async (t) => {
 		const reader = READERS[name];
-		const project = committed({ ...FILES, ...reader.files });
+		const project = scratch({ ...FILES, ...reader.files }, OUTSIDE_TEMP);
+		project.git("add", "-A");
+		project.git("commit", "-qm", "Start");
 		reader.begin?.(project);
 		const { model, run } = await shellOf(t, project, reader);
 		for (const { language, code, file, where } of blocks) {
