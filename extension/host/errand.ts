@@ -11,6 +11,8 @@ export const OWN_CHECK = "verify-";
 export interface Errand {
 	/** Whether the checks are the project's own, were named with `--check`, or are not wanted. */
 	checks: "found" | "named" | "none";
+	/** Whether commands really run in the sandbox. It is known by the time that the conditions are tried. */
+	isSandboxed: boolean;
 	/** Fires on a timeout or Ctrl-C. */
 	signal: AbortSignal;
 	/** Adds a condition for starting. It gives what stands in the way, if anything. */

@@ -6,7 +6,7 @@ import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { type Brief, type FromSession, listen, PROTOCOL, RUN_FLAG, send, type ToSession } from "./protocol.js";
-import { describeSession, obstacleIn } from "./readiness.js";
+import { describeSession, obstacleIn, whyUnsandboxed } from "./readiness.js";
 import { relay } from "./relay.js";
 
 type Obstacle = Parameters<Errand["require"]>[0];
@@ -14,8 +14,10 @@ type Obstacle = Parameters<Errand["require"]>[0];
 export class Run implements Errand {
 	readonly brief: Brief;
 	readonly signal: AbortSignal;
+	isSandboxed = false;
 	readonly #socket: Socket;
 	readonly #obstacles: Obstacle[] = [];
+	#starting: Promise<void> | undefined;
 
 	private constructor(socket: Socket, brief: Brief, signal: AbortSignal) {
 		this.#socket = socket;
@@ -52,12 +54,14 @@ export class Run implements Errand {
 		void this.#send({ type: "verdict", verdict });
 	}
 
-	/** Call it after the other features, so that the session has its mode and its sandbox when it is examined. */
+	/** Gives its part in each call. */
 	attach(session: Session): Hooks {
 		const { pi } = session;
 		pi.registerFlag(RUN_FLAG, { type: "boolean", description: "Set by `belay run`" });
-		pi.on("session_start", (_, ctx) => this.#start(session, ctx));
-		pi.on("agent_start", (_, ctx) => {
+		// The last event before a request. By then every extension has registered its tools.
+		pi.on("agent_start", async (_, ctx) => {
+			this.#starting ??= this.#start(session, ctx);
+			await this.#starting;
 			if (this.signal.aborted) ctx.abort();
 		});
 		pi.on("session_shutdown", () => this.#send({ type: "goodbye" }));
@@ -67,12 +71,16 @@ export class Run implements Errand {
 	/** Pi would log a handler's error and send the prompt all the same, so a refusal ends the process. */
 	async #start(session: Session, ctx: ExtensionContext): Promise<void> {
 		try {
-			for (const obstacle of [() => obstacleIn(session, this.brief, ctx), ...this.#obstacles]) {
+			const why = await whyUnsandboxed(session, ctx);
+			if (why && this.brief.needsSandbox)
+				throw new Error(`The sandbox cannot hold this run: ${why}. To run without it, add --no-sandbox.`);
+			this.isSandboxed = !why;
+			for (const obstacle of [() => obstacleIn(session, ctx), ...this.#obstacles]) {
 				const reason = await obstacle(ctx);
 				if (reason) throw new Error(reason);
 			}
 			this.signal.addEventListener("abort", () => ctx.abort());
-			await this.#send({ type: "ready", session: await describeSession(session, ctx) });
+			await this.#send({ type: "ready", session: describeSession(session, this.isSandboxed, ctx) });
 		} catch (error) {
 			await this.#send({ type: "refusal", reason: messageOf(error) });
 			process.exit(1);

@@ -2,10 +2,11 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { confinementAbility } from "../host/confinement.js";
 import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
-import type { Brief, Started } from "./protocol.js";
+import type { Started } from "./protocol.js";
 
 /** The event by which `extension/index.ts` counts the copies of Belay. */
 const FIND_COPIES = "belay:find-copies";
@@ -14,7 +15,7 @@ const BROKEN = "\nUntil that file is mended";
 const argumentsOf = (session: Session) => session.values.agent.parseArgs(process.argv.slice(2));
 
 /** What keeps the run from starting, if anything. */
-export async function obstacleIn(session: Session, brief: Brief, ctx: ExtensionContext): Promise<string | undefined> {
+export async function obstacleIn(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
 	const [stray] = argumentsOf(session).messages;
 	if (stray !== undefined) return `Pi would take "${oneLine(stray, 60)}" for a prompt. Put the prompt before \`--\`.`;
 	if (ctx.mode !== "json") return "Pi was started in a mode of its own. Leave that argument out.";
@@ -23,13 +24,19 @@ export async function obstacleIn(session: Session, brief: Brief, ctx: ExtensionC
 	if (broken) return `Mend the policy first. ${broken.split(BROKEN)[0]}`;
 	if (!(await session.isOn("checkpoints", ctx)))
 		return "The policy turns features.checkpoints off, so nothing could be undone. Take that key out.";
-	if (brief.needsSandbox && !(await session.sandbox.isOn(ctx)))
-		return "The sandbox did not come on. To run without one, add --no-sandbox.";
 	return undefined;
 }
 
-export async function describeSession(session: Session, ctx: ExtensionContext): Promise<Started> {
-	const isSandboxed = await session.sandbox.isOn(ctx);
+/** Why the model's commands would not run in the sandbox, if they would not. */
+export async function whyUnsandboxed(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
+	if (!(await session.sandbox.isOn(ctx))) return "it is off";
+	const ability = await confinementAbility();
+	if (ability.level === "none") return ability.reason;
+	const hasBash = session.pi.getAllTools().some(({ name }) => name === "bash");
+	return hasBash && !(await session.confiner.ownsShell(ctx)) ? "another extension owns bash" : undefined;
+}
+
+export function describeSession(session: Session, isSandboxed: boolean, ctx: ExtensionContext): Started {
 	return {
 		id: ctx.sessionManager.getSessionId(),
 		cwd: ctx.cwd,
