@@ -155,13 +155,18 @@ test("shell examples name scripts, files, commands and flags that exist", async 
 		return helps.get(command);
 	};
 	const lines = [
-		...blocksIn("sh").flatMap(({ code }) => code.split("\n")),
+		...blocksIn("sh").flatMap(({ code }) => code.replaceAll("\\\n", " ").split("\n")),
 		...PAGES.flatMap(({ spans }) => spans).filter((span) =>
 			/^((npx pi-)?belay|node dist\/cli\/belay\.js|pi) |^npm run bench\b/.test(span),
 		),
 	];
 	const unknown = [];
-	for (const [program, ...args] of lines.flatMap(commandsOf)) {
+	/** What follows `belay run … --` is Pi's. */
+	const parted = (words) => {
+		const at = words[0] === "belay" ? words.indexOf("--") : -1;
+		return at < 0 ? [words] : [words.slice(0, at), ["pi", ...words.slice(at + 1)]];
+	};
+	for (const [program, ...args] of lines.flatMap(commandsOf).flatMap(parted)) {
 		const flags = args.filter((word) => /^--?[a-z][\w-]*$/.test(word));
 		const lacking = (help, words) => words.filter((word) => !new RegExp(`[\\s[]${word}[\\s,\\]]`).test(help));
 		const verb = /^[a-z]+$/.test(args[0] ?? "") ? [args[0]] : [];
