@@ -45,3 +45,10 @@ test("it does not start if another extension's bash would run outside", { skip }
 	assert.deepEqual([status, requests.length], [1, 0]);
 	assert.match(stderr, /another extension owns bash.*--no-sandbox/);
 });
+
+test("a check that it makes fail is told with the setting that would allow it", { skip }, async () => {
+	const project = committed({ "check.sh": "mkdir ~/.tool", [`~/${POLICY}`]: { verifyPolicy: { maxRounds: 0 } } });
+	const { status, stdout } = await belayRun(project, ["go", "--check", "sh check.sh"]);
+	assert.equal(status, 3);
+	assert.match(stdout, /refused writing ~\/\.tool.*"writable": \["~\/\.tool"\]/s);
+});

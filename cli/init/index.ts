@@ -59,9 +59,7 @@ export async function main(args: string[]): Promise<number> {
 		...proposals.map(({ rule, why }) => ["Rule", `${rule.id} (${rule.action}). ${why}`]),
 	].filter(([, value]) => value);
 	const effect =
-		secrets.length + proposals.length > 0
-			? "It only tightens the defaults, so it holds at once. Its comments suggest more."
-			: "It changes nothing until you uncomment one of its suggestions.";
+		"It turns the sandbox on. It only tightens the defaults, so it holds at once. Its comments suggest more.";
 	const checker = found.paths.find((path) => JSON_CHECKER.test(path));
 	const aside = checker ? [`It is JSON with comments, so have the tool of ${checker} ignore .pi.`] : [];
 	console.log(`Wrote ${name}${isHome ? ", the policy of every project" : ""}.`);

@@ -41,7 +41,7 @@ export function policyText({ profiles, checks }: Survey, secrets: string[], prop
 		"],",
 		"",
 		checks.length > 0
-			? "// Any one passing check verifies a change. With consent, this requires every one of them:"
+			? "// By default, a passing test run verifies a change. With consent, this requires every one of them:"
 			: "// Belay found no checks. With consent, this names the commands that must pass after a change:",
 		`// "validationCommands": ${inline(checks.length > 0 ? checks : ["./test.sh"])},`,
 		"",

@@ -49,7 +49,7 @@ function outputFiles(): string[] {
 
 /** Every command of a policy's check must pass. In a line such as `! grep TODO`, only the line's own status counts. */
 async function asCheck(line: string, policy: Policy): Promise<string> {
-	if (!BRANCHES.test(line)) return line;
+	if (!BRANCHES.test(line.replace(/'[^']*'|"[^"]*"/g, "''"))) return line;
 	const { verdict } = await policy.rule({ tool: "bash", command: line });
 	if (!verdict.categories.includes("build")) return `bash -c ${quoted(line)}`;
 	throw new Error(

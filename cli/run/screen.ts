@@ -51,7 +51,7 @@ export function toScreen(outcome: Outcome, isChecked: boolean, paint: Paint, wid
 function headline({ status, stoppedBy, waiting, seconds, report }: Outcome, isChecked: boolean): [string, Row["tone"]] {
 	const words = {
 		verified: "Verified",
-		untested: `Finished. Nothing was tested, ${isChecked ? "since Belay found no check here" : "as --no-check asked"}`,
+		untested: `Finished. Nothing was tested, ${isChecked ? "since Belay found no check here (see --check and --cwd)" : "as --no-check asked"}`,
 		unverified: "Not verified",
 		failing: "Not verified: a check fails",
 		error: "Stopped by an error",

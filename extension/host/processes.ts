@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { removeLog } from "./logs.js";
-import { type RunOptions, type RunResult, runToEnd } from "./run.js";
+import { type OwnRunOptions, type RunOptions, type RunResult, runToEnd } from "./run.js";
 import { type Spawned, spawnStreaming } from "./spawn.js";
 import type { ProcessOptions, Tree, TreeOptions } from "./tree.js";
 import { isPiCli } from "./trust.js";
@@ -20,7 +20,7 @@ export class Processes {
 	readonly #own = new Set<Tree>();
 
 	/** Runs a command to its end, as the public `run` does. What it leaves running is adopted until shutdown. */
-	run(options: RunOptions & Pick<TreeOptions, "confinement">): Promise<RunResult> {
+	run(options: OwnRunOptions & Pick<TreeOptions, "confinement">): Promise<RunResult> {
 		return runToEnd(options, (tree) => this.#adopt(tree));
 	}
 

@@ -1,8 +1,9 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ConfinementPlan } from "#native";
 import { confinementAbility, planConfinement } from "./confinement.js";
-import type { RunOptions, RunResult } from "./run.js";
+import type { OwnRunOptions } from "./run.js";
 import type { Session } from "./session.js";
+import type { Exit } from "./tree.js";
 
 const FLAG = "belay-sandbox";
 /** The session entry that carries `/sandbox on` over a reload or a resume. */
@@ -45,20 +46,36 @@ export class Sandbox {
 		for (const listener of this.listeners) await listener(ctx);
 	}
 
-	/** Runs a command as `Processes.run` does, inside the sandbox if that is on and the system has one. */
-	async run(options: RunOptions, ctx: ExtensionContext): Promise<RunResult> {
+	/** Why the model's commands could not run in it, if they could not. */
+	async obstacle(ctx: ExtensionContext): Promise<string | undefined> {
+		const ability = await confinementAbility();
+		if (ability.level === "none") return `this system has no sandbox (${ability.reason})`;
+		const hasBash = this.#session.pi.getAllTools().some(({ name }) => name === "bash");
+		return hasBash && !(await this.#session.confiner.ownsShell(ctx)) ? "another extension owns bash" : undefined;
+	}
+
+	/**
+	 * Runs a command as `Processes.run` does, inside the sandbox if that is on and the system has one. If it fails, its
+	 * output ends with what the sandbox refused.
+	 */
+	async run(options: OwnRunOptions & Required<Pick<OwnRunOptions, "onData">>, ctx: ExtensionContext): Promise<Exit> {
 		const session = this.#session;
 		const isPossible = async () => (await this.isRequired(ctx)) || (await confinementAbility()).level !== "none";
 		if (!(await this.isOn(ctx)) || !(await isPossible())) return session.processes.run(options);
 		const plan = await planConfinement(await session.policy(ctx), "work", options.env);
-		const running = session.processes.run({ ...options, confinement: plan.encoded });
-		const result = await running.finally(() => this.reportChanges(plan, ctx));
-		if (result.exitCode === 0) return result;
 		const refusals = new (await import("./refusals.js")).Refusals(plan, "work", "", false);
-		refusals.watch(Buffer.from(`${result.stdout}\n${result.stderr}`));
-		const refused = (await refusals.explain())?.toPerson;
-		if (refused) session.notices.once(ctx, refused);
-		return refused ? { ...result, stderr: `${result.stderr}\nBelay: ${refused}\n` } : result;
+		const onData = (data: Buffer, isStderr: boolean) => {
+			refusals.watch(data);
+			options.onData(data, isStderr);
+		};
+		const running = session.processes.run({ ...options, onData, confinement: plan.encoded });
+		const result = await running.finally(() => this.reportChanges(plan, ctx));
+		const refused = result.exitCode === 0 ? undefined : (await refusals.explain())?.toPerson;
+		if (refused) {
+			session.notices.once(ctx, refused);
+			options.onData(Buffer.from(`\nBelay: ${refused}\n`), true);
+		}
+		return result;
 	}
 
 	/** Tells the user of the protected files that changed under `plan`. Gives the same for the model. */

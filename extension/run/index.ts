@@ -6,7 +6,7 @@ import type { Hooks } from "../host/hooks.js";
 import type { Session } from "../host/session.js";
 import { messageOf } from "../host/text.js";
 import { type Brief, type FromSession, listen, PROTOCOL, RUN_FLAG, send, type ToSession } from "./protocol.js";
-import { describeSession, obstacleIn, whyUnsandboxed } from "./readiness.js";
+import { describeSession, obstacleIn } from "./readiness.js";
 import { relay } from "./relay.js";
 
 type Obstacle = Parameters<Errand["require"]>[0];
@@ -71,7 +71,7 @@ export class Run implements Errand {
 	/** Pi would log a handler's error and send the prompt all the same, so a refusal ends the process. */
 	async #start(session: Session, ctx: ExtensionContext): Promise<void> {
 		try {
-			const why = await whyUnsandboxed(session, ctx);
+			const why = (await session.sandbox.isOn(ctx)) ? await session.sandbox.obstacle(ctx) : "it is off";
 			if (why && this.brief.needsSandbox)
 				throw new Error(`The sandbox cannot hold this run: ${why}. To run without it, add --no-sandbox.`);
 			this.isSandboxed = !why;

@@ -2,7 +2,6 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { confinementAbility } from "../host/confinement.js";
 import { packageFile } from "../host/package-files.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
@@ -25,15 +24,6 @@ export async function obstacleIn(session: Session, ctx: ExtensionContext): Promi
 	if (!(await session.isOn("checkpoints", ctx)))
 		return "The policy turns features.checkpoints off, so nothing could be undone. Take that key out.";
 	return undefined;
-}
-
-/** Why the model's commands would not run in the sandbox, if they would not. */
-export async function whyUnsandboxed(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
-	if (!(await session.sandbox.isOn(ctx))) return "it is off";
-	const ability = await confinementAbility();
-	if (ability.level === "none") return ability.reason;
-	const hasBash = session.pi.getAllTools().some(({ name }) => name === "bash");
-	return hasBash && !(await session.confiner.ownsShell(ctx)) ? "another extension owns bash" : undefined;
 }
 
 export function describeSession(session: Session, isSandboxed: boolean, ctx: ExtensionContext): Started {

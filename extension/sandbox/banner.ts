@@ -2,19 +2,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { confinementAbility, lacks } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 
-/** Why the model's commands cannot be sandboxed, if they cannot. */
-export async function obstacle(session: Session, ctx: ExtensionContext): Promise<string | undefined> {
-	const ability = await confinementAbility();
-	if (ability.level === "none") return `this system has no sandbox (${ability.reason})`;
-	const hasBash = session.pi.getAllTools().some(({ name }) => name === "bash");
-	return hasBash && !(await session.confiner.ownsShell(ctx)) ? "another extension owns bash" : undefined;
-}
-
 /** Names the level in the footer, and says once what it lacks. */
 export async function showBanner(session: Session, ctx: ExtensionContext): Promise<void> {
 	const { sandbox, status, notices } = session;
 	if (!(await sandbox.isOn(ctx))) return status.set(ctx, "sandbox", undefined);
-	const [ability, why] = [await confinementAbility(), await obstacle(session, ctx)];
+	const [ability, why] = [await confinementAbility(), await session.sandbox.obstacle(ctx)];
 	if (why || ability.level === "none") {
 		status.set(ctx, "sandbox", "no sandbox");
 		const result = (await sandbox.isRequired(ctx))

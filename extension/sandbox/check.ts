@@ -5,7 +5,6 @@ import { confinementAbility, requestFor } from "../host/confinement.js";
 import type { Answer, CallRecord } from "../host/record.js";
 import type { Session } from "../host/session.js";
 import { oneLine } from "../host/text.js";
-import { obstacle } from "./banner.js";
 
 const MAX_PATHS = 20;
 const NO_WISH: Wish = { write: [], read: [], outside: false, isAsked: false };
@@ -30,7 +29,7 @@ async function checkShell(session: Session, call: CallRecord, ctx: ExtensionCont
 		return { action: "block", reason: "This mode's shell cannot be widened by asking. Say what could not run." };
 	}
 	if (!call.confinement && (await session.sandbox.isRequired(ctx))) {
-		const why = (await obstacle(session, ctx)) ?? `the ${call.tool} tool cannot run in it`;
+		const why = (await session.sandbox.obstacle(ctx)) ?? `the ${call.tool} tool cannot run in it`;
 		return { action: "block", reason: `The policy requires a sandbox (sandbox.required), and ${why}. Tell the user.` };
 	}
 	if (call.confinement?.profile !== "work") return undefined;

@@ -2,7 +2,6 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { confinementAbility, lacks } from "../host/confinement.js";
 import type { Session } from "../host/session.js";
 import { columns } from "../host/text.js";
-import { obstacle } from "./banner.js";
 
 /** `/sandbox`, `/sandbox on` and `/sandbox off`. */
 export async function command(session: Session, text: string, ctx: ExtensionContext): Promise<void> {
@@ -21,7 +20,7 @@ async function describe(session: Session, ctx: ExtensionContext): Promise<string
 	if (!(await session.sandbox.isOn(ctx))) {
 		return ["The sandbox is off: commands run with all your rights. /sandbox on turns it on for this session."];
 	}
-	const [ability, why] = [await confinementAbility(), await obstacle(session, ctx)];
+	const [ability, why] = [await confinementAbility(), await session.sandbox.obstacle(ctx)];
 	if (why || ability.level === "none") return [`The sandbox is on, but ${why}.`];
 	const settings = await session.settings(ctx);
 	const list = (key: string) => settings.get(`sandbox.${key}`) as string[];

@@ -1,13 +1,18 @@
 // Under `belay run`, Belay does not wait for the model to run the checks. It runs them itself.
+import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Errand } from "../host/errand.js";
+import type { GatedCall } from "../host/record.js";
 import type { Session } from "../host/session.js";
+import { LastChecks } from "./last-checks.js";
 import type { Ledger } from "./ledger.js";
+import type { Findings } from "./loop.js";
 import { located, near, type Report, some } from "./report.js";
 import { type Recorder, runCheck } from "./run-check.js";
-import { type Account, hasFailed, type Validation } from "./types.js";
+import { type Account, hasFailed, type LatestRun, type LedgerEvent, type Validation } from "./types.js";
 
 const NAMED = "validationCommands";
+const MAX_LINES = 20;
 
 export interface Assignment {
 	errand: Errand;
@@ -26,6 +31,11 @@ export interface Verdict {
 
 type Check = Validation & { isNamed: boolean };
 
+interface Examination extends Findings {
+	havePassed: boolean;
+	missed: string[];
+}
+
 const isTest = ({ command }: Validation) => /(^|[ /])(test|pytest|phpunit)( |$)/.test(command);
 const isSame = (one: Validation, other: Validation) => one.command === other.command && one.folder === other.folder;
 
@@ -37,7 +47,10 @@ export class Examiner {
 	/** The checks before the model began. */
 	#first: Check[] = [];
 	/** What came of the checks when the model last stopped. */
-	#latest: { hasChecks: boolean; havePassed: boolean; missed: string[] } | undefined;
+	#latest: Examination | undefined;
+	readonly #lastChecks = new LastChecks();
+	/** The checks that have given a count of tests. */
+	readonly #counting = new Set<string>();
 
 	constructor(session: Session, ledger: Ledger, { errand, recorder }: Assignment) {
 		this.#session = session;
@@ -55,25 +68,43 @@ export class Examiner {
 		const checks = await this.#checks(ctx);
 		this.#first = checks;
 		if (checks.length === 0) return undefined;
-		if (this.#session.isRestricted()) return "A check may change files, so none runs in this mode. Add --no-check.";
+		if (this.#session.isRestricted())
+			return "A check may change files, so none runs in a mode or with a tool list that lacks edit or write. Add --no-check.";
 		if (await this.#mayRun(ctx)) return undefined;
 		const names = some(checks.map((check) => this.#nameOf(check)));
 		return `With no sandbox, ${names} would run this untrusted project's code with all your rights. Add --approve, or --no-check.`;
 	}
 
-	/** Runs the checks that have not passed since the last change. Gives whether a failure should go back to the model. */
-	async examine(ctx: ExtensionContext): Promise<boolean> {
+	async note(call: GatedCall, events: LedgerEvent[], ctx: ExtensionContext): Promise<void> {
+		await this.#lastChecks.note(call, events, await this.#session.policy(ctx));
+		this.#noteCounts(events);
+	}
+
+	/** Runs the checks that have not passed since the last change. Gives what should go back to the model, if any may. */
+	async examine(ctx: ExtensionContext): Promise<Findings | undefined> {
 		this.#latest = undefined;
 		const account = await this.#ledger.account();
 		const checks = await this.#checks(ctx, account.wanted);
-		const found = { hasChecks: checks.length > 0, havePassed: true, missed: [] as string[] };
-		for (const check of checks.filter((it) => !hasPassed(it, checks, account))) {
-			const result = await this.#run(check, ctx);
-			if (typeof result === "string") found.missed.push(`${this.#nameOf(check)}: ${result}`);
-			found.havePassed &&= result === true;
+		const commands = checks.flatMap(({ command }) => command.split(" && "));
+		const found: Examination = { commands, failures: [], havePassed: true, missed: [] };
+		const runAllBut = async (passes: LatestRun[]) => {
+			for (const check of checks.filter((it) => !hasPassed(it, checks, passes))) await this.#run(check, found, ctx);
+		};
+		const isDue = (command: string) =>
+			commands.includes(command) ||
+			passesIn(account).some((run) => run.check.command === command && run.isNarrowed === false);
+		const last = this.#lastChecks.since(isDue);
+		const isWanted = (run: LatestRun) => account.wanted.some((it) => run.check.projects.includes(it.folder));
+		await runAllBut(passesIn(account).filter((run) => last.includes(run.check.command) && !isWanted(run)));
+		// What the model left running may write as it ends, and the verdict is on the files that the user will find.
+		if (found.havePassed && [...this.#session.processes.shellTrees.keys()].some((tree) => tree.isAdopted)) {
+			await this.#session.processes.endAll();
+			const now = await this.#ledger.account();
+			if (passesIn(now).length === 0 || now.wanted.length > 0) await runAllBut([]);
 		}
+		if (found.havePassed) this.#doubt(checks, await this.#ledger.account(), found);
 		this.#latest = found;
-		return found.hasChecks && !this.#errand.signal.aborted;
+		return checks.length > 0 && !this.#errand.signal.aborted ? found : undefined;
 	}
 
 	noteRound(round: number, most: number): void {
@@ -87,9 +118,9 @@ export class Examiner {
 		const isComplete = hasEnded && latest !== undefined;
 		const failures = this.isWanted ? report.checks.filter(hasFailed) : [];
 		const holds: Array<[Verdict["status"], boolean | undefined]> = [
-			["failing", failures.some(({ isStale }) => !isStale)],
+			["failing", failures.some(({ isStale }) => !isStale) || Boolean(latest?.failures.length)],
 			["unverified", !isComplete || failures.length > 0],
-			["untested", !latest?.hasChecks],
+			["untested", !latest?.commands.length],
 			["verified", latest?.havePassed && report.unverified.length === 0],
 		];
 		const status = holds.find(([, isSo]) => isSo)?.[0] ?? "unverified";
@@ -100,13 +131,22 @@ export class Examiner {
 	async #checks(ctx: ExtensionContext, wanted: Validation[] = []): Promise<Check[]> {
 		if (!this.isWanted) return [];
 		const { settings, untrustedSettings } = await (await this.#session.policy(ctx)).describe();
-		const named = [...settings, ...untrustedSettings].flatMap(({ key, value }) => (key === NAMED ? value : []));
+		const namedIn = (list: typeof settings) => list.flatMap(({ key, value }) => (key === NAMED ? value : []));
+		const [own, added] = [namedIn(settings), namedIn(untrustedSettings)];
+		// What an untrusted project names comes on top of the usual checks.
 		const offered = await this.#ledger.validations();
-		const main = (list: Validation[]) => list.filter((it) => isTest(it) || named.includes(it.command));
-		// A model that takes the tests away has not made a project without tests.
-		const chosen = [main(offered), main(this.#first), offered].find((list) => list.length > 0) ?? this.#first;
-		const all = [...chosen, ...wanted.filter((it) => !chosen.some((other) => isSame(it, other)))];
-		return all.map((it) => ({ ...it, isNamed: named.includes(it.command) }));
+		const usual = offered.filter((it) => !added.includes(it.command));
+		const main = usual.filter((it) => isTest(it) || own.includes(it.command));
+		// The offer follows the changed files, and the model can change what makes it. So the first checks always count.
+		const first = this.#first.filter(({ folder }) => existsSync(folder));
+		const chosen = [
+			...first,
+			...(main.length > 0 || first.length > 0 ? main : usual),
+			...offered.filter((it) => !usual.includes(it)),
+			...wanted,
+		];
+		const all = chosen.filter((it, at) => chosen.findIndex((other) => isSame(it, other)) === at);
+		return all.map((it) => ({ ...it, isNamed: [...own, ...added].includes(it.command) }));
 	}
 
 	/** A check runs the project's code. The sandbox stands in for trust, and so does typing the command. */
@@ -115,19 +155,55 @@ export class Examiner {
 		return (await this.#session.trusted(ctx)) === true;
 	}
 
-	/** Gives whether `check` passed or, if the ledger does not tell that, what went wrong. */
-	async #run(check: Check, ctx: ExtensionContext): Promise<boolean | string> {
+	/** Runs `check`, and adds what came of it to `found`. */
+	async #run(check: Check, found: Examination, ctx: ExtensionContext): Promise<void> {
+		const miss = (why: string) => {
+			found.missed.push(`${this.#nameOf(check)}: ${why}`);
+			found.havePassed = false;
+		};
 		const { signal } = this.#errand;
-		if (signal.aborted) return "the run was stopped";
-		if (this.#session.isRestricted()) return "no check runs in this mode";
-		if (!(await this.#mayRun(ctx))) return "with no sandbox, an untrusted project's checks need --approve";
+		if (signal.aborted) return miss("the run was stopped");
+		if (this.#session.isRestricted()) return miss("no check runs in this mode");
+		if (!(await this.#mayRun(ctx))) return miss("with no sandbox, an untrusted project's checks need --approve");
 		const timeoutMs = Number((await this.#session.settings(ctx)).get("processes.timeoutSeconds")) * 1000 || undefined;
 		const options = { signal, timeoutMs, recorder: this.#recorder };
-		const { refusal, exitCode, events } = await runCheck(this.#session, this.#ledger, check, options, ctx);
-		if (refusal !== undefined) return "the policy does not let it run unasked";
-		const runs = events.filter((event) => event.type === "checked");
-		if (runs.some(({ outcome }) => outcome !== "passed")) return false;
-		return exitCode === 0 || (exitCode === undefined ? "it did not finish" : `it exited with ${exitCode}`);
+		const { refusal, exitCode, output = "", events } = await runCheck(this.#session, this.#ledger, check, options, ctx);
+		if (refusal !== undefined) return miss("the policy does not let it run unasked");
+		this.#noteCounts(events);
+		if (events.some((event) => event.type === "checked" && event.outcome !== "passed")) found.havePassed = false;
+		else if (exitCode === undefined) miss("it did not finish");
+		else if (exitCode !== 0) {
+			// The ledger has no word on a part that only reads, such as `test -f`.
+			miss(`it exited with ${exitCode}`);
+			const lines = output
+				.trimEnd()
+				.split("\n")
+				.slice(-MAX_LINES)
+				.map((line) => `    ${line.slice(0, 300)}`);
+			found.failures.push([`${this.#nameOf(check)} exits with ${exitCode}:`, ...lines].join("\n"));
+		}
+	}
+
+	#noteCounts(events: LedgerEvent[]): void {
+		for (const event of events) if (event.type === "checked" && event.counts) this.#counting.add(keyOf(event));
+	}
+
+	/** The checks pass, but perhaps only because they no longer test what they did. */
+	#doubt(checks: Check[], account: Account, found: Examination): void {
+		if (!account.forbidsWeakening) return;
+		const { weakened, files } = account;
+		const isRewritten = weakened.some(({ how }) => how === "script");
+		const isDue = (run: LatestRun) => checks.some((it) => isTest(it) && it.command === run.check.command);
+		const silent = passesIn(account).filter(
+			(run) => isDue(run) && !run.counts && (isRewritten || this.#counting.has(keyOf(run))),
+		);
+		const doubts = silent.map(({ check }) => `\`${check.command}\` now passes with no count of tests`);
+		// Nobody saw whether a test failed before it went. If nothing else changed, that is the likely reason.
+		const emptied = weakened.filter(({ how }) => how === "removed").map(({ path }) => path);
+		if (emptied.length > 0 && files.every(({ path }) => emptied.includes(path)))
+			doubts.push("tests were removed, and nothing else changed");
+		found.missed.push(...doubts.map((doubt) => `${doubt} (verifyPolicy.allowWeakerTests allows that)`));
+		found.havePassed = doubts.length === 0;
 	}
 
 	#nameOf({ command, folder }: Validation): string {
@@ -135,10 +211,12 @@ export class Examiner {
 	}
 }
 
-/** Whether the ledger shows that `check`, one of `all`, has passed since the last change. In doubt, it runs again. */
-function hasPassed(check: Check, all: Check[], { checks, wanted }: Account): boolean {
-	if (wanted.some((it) => isSame(it, check))) return false;
-	const passes = checks.filter((run) => run.outcome === "passed" && !run.isStale && run.isOfThisTurn);
+const keyOf = ({ check }: Pick<LatestRun, "check">) => JSON.stringify([check.command, check.projects]);
+const passesIn = ({ checks }: Account) =>
+	checks.filter((run) => run.outcome === "passed" && !run.isStale && run.isOfThisTurn);
+
+/** Whether `check`, one of `all`, is among `passes`. In doubt, it runs again. */
+function hasPassed(check: Check, all: Check[], passes: LatestRun[]): boolean {
 	const here = passes.filter((run) => run.check.projects.includes(check.folder));
 	if (check.command.split(" && ").every((part) => here.some((run) => run.check.command === part))) return true;
 	// A whole run of the project's tests stands for its test command, however it was spelled.

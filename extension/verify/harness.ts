@@ -111,6 +111,7 @@ export class Harness {
 	/** Records a result. Gives what the model should be told with it. */
 	async noteResult(call: CallRecord, event: ToolResultEvent, ctx: ExtensionContext): Promise<string[]> {
 		const events = await this.calls.finish(call, event);
+		await this.examiner?.note(call, events, ctx);
 		const changed = events.flatMap((it) => (it.type === "changed" ? it.files : []));
 		for (const [refusal, files] of this.#turn.undone) {
 			for (const { path } of changed) if (files.delete(path) && files.size === 0) refusal.isRedone = true;
@@ -146,9 +147,9 @@ export class Harness {
 		const goesOnAnyway = event.continue || event.context.pendingMessages.length > 0;
 		const mayLoop = this.isLooping && !this.#turn.mustStop && !this.#session.isRestricted() && !this.#isSubagent();
 		if (event.outcome !== "completed" || goesOnAnyway) return undefined;
-		const insists = (await this.examiner?.examine(ctx)) ?? false;
+		const findings = await this.examiner?.examine(ctx);
 		if (!mayLoop) return undefined;
-		const content = roundMessage(await this.#account(), this.ledger.cwd, insists);
+		const content = roundMessage(await this.#account(), this.ledger.cwd, findings);
 		const most = Number((await this.#session.settings(ctx)).get("verifyPolicy.maxRounds"));
 		if (content === undefined || !this.#rounds.admit(content, most)) return undefined;
 		this.examiner?.noteRound(this.#rounds.count, most);

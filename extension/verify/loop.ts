@@ -9,21 +9,30 @@ const LACKS = {
 	tests: "Not every check that is needed has passed",
 };
 
+/** What Belay found when it ran the checks itself. */
+export interface Findings {
+	commands: string[];
+	/** The failures that the ledger does not hold, each in words. */
+	failures: string[];
+}
+
 /**
- * What the model is sent back with, or nothing if it can do no more about this turn's changes. If Belay `insists`, a
- * check that does not pass is enough, whatever has changed and however it went before.
+ * What the model is sent back with, or nothing if it can do no more about this turn's changes. With `findings`, a check
+ * that does not pass is enough, whatever has changed and however it went before.
  */
-export function roundMessage(account: Account, cwd: string, insists = false): string | undefined {
+export function roundMessage(account: Account, cwd: string, findings?: Findings): string | undefined {
 	const files = account.files.filter((file) => file.isOfThisTurn && file.isMendable);
 	const faults = account.checks.filter((run) => {
-		// One that the gate refused has no exit code.
-		if (insists) return run.outcome !== "passed" && (run.outcome !== "unavailable" || run.exitCode !== null);
+		// One that the gate refused has no exit code, and a runner that the model guessed at need not be installed.
+		const isMissing = run.outcome === "unavailable" && run.exitCode !== null;
+		if (findings)
+			return isMissing ? findings.commands.includes(run.check.command) : run.outcome === "unknown" || hasFailed(run);
 		return run.outcome === "unknown" || (hasFailed(run) && (run.isStale ? run.mustRerun : !run.wasFailing));
 	});
-	const isAtFault = insists && faults.length > 0;
+	const isAtFault = findings && faults.length + findings.failures.length > 0;
 	if (files.length === 0 && !isAtFault) return undefined;
 	const names = (standing: string) => files.filter((it) => it.standing === standing).map((it) => near(cwd, it.path));
-	const parts: string[] = [];
+	const parts = [...(findings?.failures ?? [])];
 	for (const run of faults) {
 		const check = located(
 			run.check.command,

@@ -4,7 +4,6 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { OWN_CHECK } from "../host/errand.js";
 import type { Hooks } from "../host/hooks.js";
 import { CallRecord } from "../host/record.js";
-import type { OwnRunOptions } from "../host/run.js";
 import type { Session } from "../host/session.js";
 import { invoke, shellOf } from "../host/shell-program.js";
 import type { Ending, Ledger } from "./ledger.js";
@@ -28,6 +27,7 @@ interface Result {
 	/** Why the gate did not let it run. */
 	refusal?: string;
 	exitCode?: number | undefined;
+	output?: string;
 	/** What it added to the ledger. */
 	events: LedgerEvent[];
 }
@@ -55,7 +55,7 @@ export async function runCheck(
 		await options.recorder?.abandoned?.(call, ctx);
 		events = await ledger.finish(call.id, ending);
 	}
-	return { exitCode: ending.exitCode, events };
+	return { exitCode: ending.exitCode, output: ending.output, events };
 }
 
 async function execute(
@@ -76,7 +76,7 @@ async function execute(
 		output += (isStderr ? stderr : stdout).write(data);
 		if (output.length > 2 * MAX_KEPT_CHARS) [output, isCut] = [output.slice(-MAX_KEPT_CHARS), true];
 	};
-	const options: OwnRunOptions = { ...invocation, cwd: ctx.cwd, signal, timeoutMs, onData, leavesNothing: true };
+	const options = { ...invocation, cwd: ctx.cwd, signal, timeoutMs, onData, leavesNothing: true };
 	const hide = show?.(() => output);
 	try {
 		const { exitCode, timedOut } = await (isOutside
