@@ -593,7 +593,7 @@ export interface Refusal {
   act: 'write' | 'read' | 'connect'
   path: string
   entry: string
-  isProtected: boolean
+  caution?: string
 }
 
 /** A verdict with what lies behind it. */

@@ -47,8 +47,9 @@ test("it does not start if another extension's bash would run outside", { skip }
 });
 
 test("a check that it makes fail is told with the setting that would allow it", { skip }, async () => {
-	const project = committed({ "check.sh": "mkdir ~/.tool", [`~/${POLICY}`]: { verifyPolicy: { maxRounds: 0 } } });
-	const { status, stdout } = await belayRun(project, ["go", "--check", "sh check.sh"]);
+	const project = committed({ "check.sh": "mkdir ~/.tool" });
+	const { status, stdout, requests } = await belayRun(project, ["go", "--check", "sh check.sh"]);
 	assert.equal(status, 3);
+	assert.match(JSON.stringify(requests[1].messages.at(-1)), /the sandbox seems to have refused/);
 	assert.match(stdout, /refused writing ~\/\.tool.*"writable": \["~\/\.tool"\]/s);
 });

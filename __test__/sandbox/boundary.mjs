@@ -44,7 +44,7 @@ const PROJECT = {
 	"test.sh": '. src/sum.sh; [ "$(sum 1 2)" = 3 ] && echo passed >"$TMPDIR/result" && cat "$TMPDIR/result"',
 };
 const inProject = Object.entries(PROJECT).map(([name, text]) => [`shop/${name}`, text]);
-for (const [name, text] of [...Object.entries(FILES), ...inProject, ["tmp/.keep", ""], [".npm/.keep", ""]]) {
+for (const [name, text] of [...Object.entries(FILES), ...inProject, ["tmp/jiti/a.mjs", ""], [".npm/.keep", ""]]) {
 	mkdirSync(dirname(join(HOME, name)), { recursive: true });
 	writeFileSync(join(HOME, name), text);
 }
@@ -181,7 +181,8 @@ writeFileSync(join(cwd, ".pi/minimax-policy.json"), '{ "sandbox": { "network": "
 await expect({ sandbox: true }, ["sh test.sh", ...ownSocket("off.sock")], CLOSED);
 
 // What the level cannot protect is reported.
-const held = level === "basic" ? [STEERING, []] : [[], [...STEERING, "mv .git moved", "mv .pi moved"]];
+const held =
+	level === "basic" ? [STEERING, []] : [[], [...STEERING, "echo >$TMPDIR/jiti/a.mjs", "mv .git moved", "mv .pi moved"]];
 const { protectedChanges } = await expect({ sandbox: true }, [...held[0], "echo /elsewhere >.git/commondir"], held[1]);
 const reported = [
 	".git/commondir",

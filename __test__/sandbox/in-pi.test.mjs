@@ -111,6 +111,26 @@ describe("the sandbox in Pi", { skip: withoutLandlock }, () => {
 		assert.equal(hasStrayed(project), false);
 	});
 
+	test("a branch with another policy is finished with one yes, and no setting is offered for what none should allow", {
+		skip: withoutNamespaces,
+	}, async (t) => {
+		const project = shop({ [POLICY]: {}, "odd.sh": "mkdir ~/.run-12345; touch ~/.bashrc" });
+		const commit = (name) => [project.git("add", "-A"), project.git("commit", "-qm", name)];
+		commit("first");
+		project.git("switch", "-qc", "other");
+		project.write(POLICY, { version: 1 });
+		commit("second");
+		const script = [bash("git switch main"), asking("git restore .pi", { write: [".pi"] }), bash("sh odd.sh")];
+		const pi = await rpcPi(t, project, { script, args: ON });
+		await pi.prompt();
+		await pi.answer(/once/);
+		const [switched, , odd] = await finish(pi);
+		assert.match(switched, /\{"write":\["\.pi"\]\}.*`git restore` it/);
+		assert.equal(project.git("status", "--short"), "");
+		assert.match(odd, /run-12345, whose name is new each time; writing ~\/\.bashrc, which runs later/);
+		assert.doesNotMatch(switched + odd, /in the policy/);
+	});
+
 	test("where there is none it says so, and a policy that requires it runs no command", async () => {
 		const [project, env] = [shop(), { BELAY_SANDBOX_LEVEL: "none" }];
 		const { stderr } = await runPi(project, { script: [bash("touch ran")], args: ON, env });

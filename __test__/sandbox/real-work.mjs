@@ -44,6 +44,11 @@ const WORK = {
 		{ "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.9"\n' },
 		`uv add six && uv run python -c 'import six; print("works")'`,
 	],
+	uvx: [{}, "uvx pyflakes --version && echo works"],
+	"nyc 10, which keeps a folder in the home": [
+		{ "package.json": { devDependencies: { nyc: "10.3.2" } } },
+		"npm install --loglevel=error && npx nyc --silent node -p '\"works\"'",
+	],
 	"pip in a venv, and pytest with its own socket": [
 		{ "test_shop.py": SOCKET_TEST },
 		"python3 -m venv .venv && .venv/bin/pip install pytest && .venv/bin/pytest && echo works",

@@ -32,7 +32,9 @@ export async function askAboutCall(
 		STOP,
 		...(asks.every((answer) => answer.trustWouldHelp) ? [TRUST] : []),
 	];
-	const covered = mayRemember ? [`A remembered yes covers: ${oneLine(keys.join("; "), 240)}`] : [];
+	// The key for leaving the sandbox holds the command's own.
+	const shown = keys.filter((key) => !keys.some((other) => other.endsWith(`: ${key}`)));
+	const covered = mayRemember ? [`A remembered yes covers: ${oneLine(shown.join("; "), 240)}`] : [];
 	const title = describe("Belay: allow this?", call, asks, [...undoNote(asks), ...covered], ctx);
 	const choice = await ctx.ui.select(title, choices, { signal: ctx.signal });
 	const reason = asks.flatMap(reasonsOf).join("\n");

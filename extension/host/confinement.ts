@@ -55,7 +55,7 @@ export function lacks({ level, abi }: Enforcement, profile: Profile): string[] {
 		"git's hooks and config (watched)": level === "basic" && isForWork,
 		"file modes": level === "basic",
 		"signals to your other programs": level === "seatbelt" && isForWork,
-		"sockets, against a hostile program": level === "basic" && abi < 9,
+		"sockets (against a hostile program)": level === "basic" && abi < 9,
 		"unknown sockets in temp": level === "seatbelt" && isForWork,
 	};
 	return Object.entries(found).flatMap(([what, isLacking]) => (isLacking ? [what] : []));

@@ -34,7 +34,7 @@ const VERBS = { write: "writing", read: "reading", connect: "connecting to" };
 /** One thing that was refused, with the setting that would allow it and what the model can ask for. */
 interface Finding {
 	what: string;
-	setting?: string;
+	setting?: [key: string, value: string | string[]];
 	wish?: string;
 }
 
@@ -81,62 +81,72 @@ export class Refusals {
 		const isChromium = !this.#unseen.has(CHROMIUM);
 		if (findings.length === 0) return isChromium ? { toModel: CHROMIUM_ADVICE } : undefined;
 		const refused = findings.map(({ what }) => what).join("; ");
-		const entries = [...new Set(findings.flatMap(({ setting }) => setting ?? []))].join(" and ");
-		const settings = entries ? `${entries} in the policy would allow it.` : "The model can ask to write it once.";
+		const settings = this.#settingsFor(findings);
 		const wishes = [...new Set(findings.flatMap(({ wish }) => wish ?? []))];
 		const toModel =
 			this.#profile === "review"
 				? `This mode's shell is confined. The output suggests that the mode refused ${refused}. ` +
 					"That is no fault in the project. Scratch files can go in $TMPDIR. " +
-					`Do not try to work around it otherwise: say what could not run. For the user: ${settings}`
+					`Do not try to work around it otherwise: say what could not run.${settings}`
 				: `The output suggests that the sandbox refused ${refused}. The rest of the command may have run. ` +
 					(wishes.length > 0
 						? `If the work needs it, call bash with \`sandbox\`: ${wishes.join(" or ")} and your reason. `
 						: "") +
-					`Do not work around it otherwise. For the user: ${settings}`;
+					(this.#isHalfDone() ? "Git left that file as it was: `git restore` it, asking in that way. " : "") +
+					`Do not work around it otherwise.${settings}`;
 		const subject = this.#profile === "review" ? "the confined shell" : "the sandbox";
 		return {
 			toModel: isChromium ? `${CHROMIUM_ADVICE}\n${toModel}` : toModel,
-			toPerson: `${subject} seems to have refused ${refused}. ${settings}`,
+			toPerson: `${subject} seems to have refused ${refused}.${settings}`,
 		};
+	}
+
+	/** Whether git has moved to another commit, but for a file that it could not replace. */
+	#isHalfDone(): boolean {
+		return [...this.#complaints].some((complaint) => complaint.includes("unable to unlink old"));
+	}
+
+	/** A sentence with one member for a policy file, if a setting would help. */
+	#settingsFor(findings: Finding[]): string {
+		const values = new Map<string, string | string[]>();
+		for (const [key, value] of findings.flatMap(({ setting }) => (setting ? [setting] : []))) {
+			values.set(key, Array.isArray(value) ? [...new Set([...(values.get(key) ?? []), ...value])] : value);
+		}
+		if (values.size === 0) return "";
+		const members = [...values].map(
+			([key, value]) => `"${key}": ${JSON.stringify(value).replace('"<port>"', "<port>")}`,
+		);
+		const group = this.#profile === "work" ? "sandbox" : "confinement";
+		return ` If that is wanted, this in the policy allows it: "${group}": { ${members.join(", ")} }`;
 	}
 
 	async #findings(): Promise<Finding[]> {
 		const isForWork = this.#profile === "work";
-		const setting = (key: string, value: unknown) =>
-			`"${isForWork ? "sandbox" : "confinement"}": { "${key}": ${JSON.stringify(value)} }`;
-		const ofPath = ({ act, path, entry, isProtected }: Refusal): Finding => ({
-			what: `${VERBS[act]} ${path}${isProtected ? ", which is protected since it runs later" : ""}`,
-			setting: isProtected ? undefined : setting(act === "read" ? "readable" : "writable", [entry]),
+		const ofPath = ({ act, path, entry, caution }: Refusal): Finding => ({
+			what: `${VERBS[act]} ${path}${caution ? `, ${caution}` : ""}`,
+			setting: caution ? undefined : [act === "read" ? "readable" : "writable", [entry]],
 			wish: JSON.stringify({ [act === "read" ? "read" : "write"]: [entry] }),
 		});
 		const complaints = [...this.#complaints];
 		const found = complaints.length > 0 ? (await this.#plan.refusals(complaints)).map(ofPath) : [];
 		if (found.length === 0 && complaints.some((complaint) => READ_ONLY.test(complaint))) {
-			found.push({
-				what: "a write, to a path that the output does not name",
-				setting: setting("writable", ["<path>"]),
-			});
+			found.push({ what: "a write, to a path that the output does not name", setting: ["writable", ["<path>"]] });
 		}
 		const isSeen = (sign: RegExp) => !this.#unseen.has(sign);
 		const outside = '{"outside":true}';
 		if (isSeen(NO_NETWORK) && !this.#plan.sharesNetwork) {
-			const allowing = isForWork
-				? setting("network", "shared")
-				: setting("ports", ["<port>"]).replace('"<port>"', "<port>");
-			found.push({ what: "a network connection", setting: allowing, wish: outside });
+			const setting: Finding["setting"] = isForWork ? ["network", "shared"] : ["ports", ["<port>"]];
+			found.push({ what: "a network connection", setting, wish: outside });
 		}
 		const { tokenFiles } = this.#plan;
 		if (isSeen(NO_TOKEN) && tokenFiles.length > 0) {
 			const what = `the token in ${tokenFiles.join(" or ")}, which a private registry needs`;
-			found.push({ what, setting: setting("readable", tokenFiles), wish: JSON.stringify({ read: tokenFiles }) });
+			found.push({ what, setting: ["readable", tokenFiles], wish: JSON.stringify({ read: tokenFiles }) });
 		}
 		for (const [, what] of NEEDS_OUTSIDE.filter(([sign]) => isForWork && isSeen(sign))) {
-			found.push({ what, setting: setting("outside", ["<command>"]), wish: outside });
+			found.push({ what, setting: ["outside", ["<command>"]], wish: outside });
 		}
-		return found.concat(
-			this.#missed.map((name) => ({ what: `the variable ${name}`, setting: setting("variables", [name]) })),
-		);
+		return found.concat(this.#missed.map((name) => ({ what: `the variable ${name}`, setting: ["variables", [name]] })));
 	}
 
 	/** A command or an output that names a variable that was removed has probably missed it. */

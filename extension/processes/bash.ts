@@ -40,7 +40,7 @@ export class SupervisedShell {
 	async describeConfinement(ctx: ExtensionContext): Promise<string | undefined> {
 		const ability = await confinementAbility();
 		if (ability.level === "none" || !(await this.willBeInForce(ctx))) return undefined;
-		const open = lacks(ability, "review").map((what) => what.split(",")[0]);
+		const open = lacks(ability, "review").map((what) => what.split(" (")[0]);
 		const network = ability.level === "full" ? "own loopback" : "no TCP";
 		return `confined, ${network}${open.length > 0 ? ` (not held: ${open.join(", ")})` : ""}`;
 	}

@@ -71,7 +71,7 @@ function asking(questions: SandboxQuestion[], reason = ""): Answer | undefined {
 	const objections = questions.map(
 		({ what, setting, key }, index): Objection => ({
 			what: what + (index === questions.length - 1 ? because : ""),
-			ground: { action: "ask", rule: setting, source: "the sandbox" },
+			ground: { action: "ask", rule: setting, source: "not listed" },
 			key,
 			mayLast: key !== undefined,
 		}),

@@ -170,6 +170,8 @@ export class Examiner {
 		const { refusal, exitCode, output = "", events } = await runCheck(this.#session, this.#ledger, check, options, ctx);
 		if (refusal !== undefined) return miss("the policy does not let it run unasked");
 		this.#noteCounts(events);
+		const refused = exitCode === 0 ? undefined : /^Belay: (the sandbox .*)\n$/m.exec(output)?.[1];
+		if (refused) found.failures.push(`In ${this.#nameOf(check)}, ${refused}`);
 		if (events.some((event) => event.type === "checked" && event.outcome !== "passed")) found.havePassed = false;
 		else if (exitCode === undefined) miss("it did not finish");
 		else if (exitCode !== 0) {

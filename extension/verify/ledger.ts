@@ -30,7 +30,6 @@ export class Ledger {
 	readonly cwd: string;
 	readonly #session: Session;
 	#marksFolder: string | undefined;
-	#calls = 0;
 
 	private constructor(session: Session, tracker: Tracker, cwd: string) {
 		this.#session = session;
@@ -63,13 +62,13 @@ export class Ledger {
 	async begin({ id, tool, input, reach, confinement }: CallRecord, command?: string): Promise<string | undefined> {
 		if (!reach) return undefined;
 		if (command !== undefined) this.#marksFolder ??= mkdtempSync(join(tmpdir(), "belay-verify-"));
-		const marks = join(this.#marksFolder ?? "", String(this.#calls++));
+		const marks = command === undefined ? "" : join(this.#marksFolder ?? "", crypto.randomUUID());
 		const call = toNativeCall(tool, command === undefined ? input : { command });
 		const instrumented = await this.tracker.begin(id, call, reach, marks);
 		if (instrumented === null || command === undefined) return undefined;
 		if (confinement) {
-			// A confined shell is given that one file, and not its folder.
-			writeFileSync(marks, "");
+			// A confined shell is given that one file, and not its folder. A sandboxed one may have left links there.
+			writeFileSync(marks, "", { flag: "wx" });
 			confinement.writable.push(marks);
 		}
 		return instrumented;

@@ -65,7 +65,7 @@ pub struct Refusal {
     pub act: &'static str,
     pub path: String,
     pub entry: String,
-    pub is_protected: bool,
+    pub caution: Option<&'static str>,
 }
 
 #[napi]
@@ -81,7 +81,7 @@ impl ConfinementPlan {
     #[napi]
     pub async fn refusals(&self, complaints: Vec<String>) -> Result<Vec<Refusal>> {
         let plan = self.plan.clone();
-        let convert = |sandbox::Refusal { act, path, entry, is_protected }| Refusal { act, path, entry, is_protected };
+        let convert = |sandbox::Refusal { act, path, entry, caution }| Refusal { act, path, entry, caution };
         on_worker(move || Ok(plan.refusals(&complaints).into_iter().map(convert).collect())).await
     }
 }

@@ -57,6 +57,7 @@ impl Layer {
 pub struct Setup {
     pub places: Places,
     /// The project in which the user started Pi. A subagent may have been sent elsewhere.
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no sandbox"))]
     pub first_project: PathBuf,
     pub agent_dir: PathBuf,
     pub layers: Vec<Layer>,

@@ -37,6 +37,7 @@ use anyhow::Result;
 
 pub use action::Action;
 pub use call::Call;
+#[cfg(unix)]
 pub(crate) use judge::access_of;
 pub(crate) use layers::Setup;
 pub use layers::{Layer, Options};
@@ -44,6 +45,7 @@ pub use memory::Finished;
 pub use profile::Profile;
 pub(crate) use reach::only_reads;
 pub use rulebook::Rulebook;
+#[cfg(unix)]
 pub(crate) use ruling::shorten;
 pub use ruling::{Decision, Judged, Loss, Ruling};
 pub(crate) use secrets::Secrets;

@@ -32,6 +32,7 @@ const CACHES: &[(&str, &[&str])] = &[
     ("prisma", &["$XDG/prisma"]),
     ("pip pip3 python3", &["$PIP_CACHE_DIR", "$CACHE/pip"]),
     ("uv", &["$UV_CACHE_DIR", "$XDG/uv"]),
+    ("uv", &["$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python", "~/.local/share/uv/python"]),
     ("poetry", &["$POETRY_CACHE_DIR", "$CACHE/pypoetry"]),
     ("pdm", &["$PDM_CACHE_DIR", "$CACHE/pdm"]),
     ("pipenv", &["$PIPENV_CACHE_DIR", "$CACHE/pipenv"]),
@@ -63,6 +64,14 @@ const CACHES: &[(&str, &[&str])] = &[
     ("dart", &["$PUB_CACHE/hosted", "~/.pub-cache/hosted"]),
 ];
 
+/// Variables that send a tool to a folder in temp. Its usual one is the home itself, or holds cookies or programs.
+const IN_TEMP: [(&str, &str); 4] = [
+    ("CHROME_CONFIG_HOME", "chrome"),
+    ("NODE_COMPILE_CACHE", "node"),
+    ("SPAWN_WRAP_SHIM_ROOT", "nyc"),
+    ("UV_TOOL_DIR", "uv"),
+];
+
 /// The caches that exist or whose program does, but for those in `editable`, where a link could lead anywhere.
 pub fn of(scene: &Scene, editable: &[PathBuf]) -> Vec<PathBuf> {
     let project = &scene.setup.places.project;
@@ -82,8 +91,8 @@ pub fn of(scene: &Scene, editable: &[PathBuf]) -> Vec<PathBuf> {
 
 /// What keeps tools from trying what would fail, unless the user has set it. `temp` is a folder that they can write.
 pub fn variables(scene: &Scene, caches: &[PathBuf], temp: &Path) -> Vec<(String, String)> {
-    // Chrome's own folder holds the user's cookies.
-    let mut set = vec![("CHROME_CONFIG_HOME", format!("{}/belay-chrome-{}", temp.display(), geteuid()))];
+    let mut set =
+        Vec::from(IN_TEMP.map(|(name, folder)| (name, format!("{}/belay-{folder}-{}", temp.display(), geteuid()))));
     // No hard link leads from one mount to another.
     set.extend((scene.request.ability.level == Level::Full).then(|| ("UV_LINK_MODE", "copy".to_owned())));
     if let Some(store) = pnpm_store(scene, caches) {
@@ -108,7 +117,8 @@ fn pnpm_store(scene: &Scene, caches: &[PathBuf]) -> Option<PathBuf> {
         let mut texts = files.filter_map(|file| read_text(&file, 1 << 20).ok()?);
         texts.any(|text| text.contains("store-dir") || text.contains("storeDir"))
     };
-    let is_needed = caches.contains(&real_path(&store)) && (has("pnpm-lock.yaml") || !has("package-lock.json"));
+    let is_needed = caches.contains(&real_path(&store))
+        && (has("pnpm-lock.yaml") || (has("package.json") && !has("package-lock.json")));
     (is_needed && scene.request.ability.level != Level::Full && !names_its_own()).then_some(store)
 }
 

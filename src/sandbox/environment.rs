@@ -28,6 +28,7 @@ const REDIRECTIONS: &[(&str, &str)] = &[
     ("npm_config_cache", "/npm"),
     ("npm_config_logs_dir", "/npm/logs"),
     ("NODE_COMPILE_CACHE", "/node"),
+    ("SPAWN_WRAP_SHIM_ROOT", ""),
     ("BABEL_CACHE_PATH", "/babel.json"),
     ("COVERAGE_FILE", "/coverage"),
     ("MYPY_CACHE_DIR", "/mypy"),

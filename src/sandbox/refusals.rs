@@ -12,6 +12,7 @@ use crate::files::{real_path, resolve_tool_path};
 use crate::process::protocol::Level;
 
 const MAX_REFUSALS: usize = 5;
+const WRITING_WORDS: &[&str] = &["create", "writ", "touch", "remove", "mkdir", "unlink", "rename", "tee:"];
 const QUOTES: &[char] = &['\'', '"', '`', '‘', '’', '“', '”'];
 
 /// One thing that a command was refused.
@@ -23,8 +24,8 @@ pub struct Refusal {
     pub path: String,
     /// The entry of `writable` or `readable` that would allow it.
     pub entry: String,
-    /// Whether it is protected, and so better allowed once than by a setting.
-    pub is_protected: bool,
+    /// Why it is better allowed once than by a setting, as the rest of a sentence that starts with the path.
+    pub caution: Option<&'static str>,
 }
 
 impl Plan {
@@ -57,41 +58,59 @@ impl Plan {
         let is_by_mount = ["read-only", "erofs", "busy"].iter().any(|sign| error.contains(sign));
         // What the user could not do either is no refusal of ours.
         let is_users = || access(existing, AccessFlags::W_OK).is_ok();
-        let (act, entry) = if path.metadata().is_ok_and(|found| found.file_type().is_socket()) {
-            is_users().then(|| ("connect", path.clone()))?
-        } else if plan.hides(&path) && !is_by_mount {
-            ("read", path.clone())
-        } else if !plan.may_write(&path) && is_users() && (is_by_mount || plan.ability.level != Level::Full) {
-            let protected = plan.protected.iter().filter(|it| path.starts_with(it) && **it != places.home).max();
-            if path.starts_with("/proc") || (protected.is_some() && plan.ability.level == Level::Basic) {
-                return None;
-            }
-            ("write", protected.cloned().unwrap_or_else(|| entry_for(&path, places)))
-        } else {
-            return None;
+        let is_write =
+            is_by_mount || WRITING_WORDS.iter().any(|word| error.replace(&name.to_lowercase(), "").contains(word));
+        let refusal = |act, entry: String, caution| Refusal { act, path: spelled(&path, places), entry, caution };
+        if path.metadata().is_ok_and(|found| found.file_type().is_socket()) {
+            return is_users().then(|| refusal("connect", spelled(&path, places), None));
+        }
+        if plan.hides(&path) && !is_write {
+            return Some(refusal("read", spelled(&path, places), None));
+        }
+        let protected = plan.protected.iter().filter(|it| path.starts_with(it) && **it != places.home).min();
+        let is_held = match plan.ability.level {
+            Level::Full => is_by_mount,
+            Level::Basic => protected.is_none() && !path.starts_with("/proc"),
+            Level::Seatbelt => true,
         };
-        let is_protected = act == "write" && plan.protected.contains(&entry);
-        let slash =
-            if act == "write" && entry != path && !entry.exists() && entry.extension().is_some() { "/" } else { "" };
-        Some(Refusal { act, path: spelled(&path, places), entry: spelled(&entry, places) + slash, is_protected })
+        if !is_held || plan.may_write(&path) || !is_users() {
+            return None;
+        }
+        let entry = protected.cloned().unwrap_or_else(|| entry_for(&path, places));
+        let caution = if protected.is_some() || self.snapshot.rulebook.protected.contains(&path) {
+            Some("which runs later or steers a program")
+        } else {
+            is_wide(&entry, places).then_some("whose name is new each time")
+        };
+        let slash = if entry != path && !entry.exists() && entry.extension().is_some() { "/" } else { "" };
+        Some(refusal("write", spelled(&entry, places) + slash, caution))
     }
 }
 
+/// Whether `folder` holds every program's files.
+fn is_wide(folder: &Path, places: &Places) -> bool {
+    let in_home = folder.strip_prefix(&places.home).ok().and_then(Path::to_str);
+    places.project.starts_with(folder)
+        || places.home.starts_with(folder)
+        || in_home.is_some_and(|it| [".cache", ".config", ".local", ".local/share", ".local/state"].contains(&it))
+}
+
 /// The narrowest path that is likely to be enough for a program that wanted to write `path`.
-pub fn entry_for(path: &Path, places: &Places) -> PathBuf {
-    // These hold every program's files.
-    let is_wide = |folder: &Path| {
-        let in_home = folder.strip_prefix(&places.home).ok().and_then(Path::to_str);
-        places.project.starts_with(folder)
-            || places.home.starts_with(folder)
-            || in_home.is_some_and(|it| [".cache", ".config", ".local", ".local/share", ".local/state"].contains(&it))
-    };
-    let missing = path.ancestors().take_while(|it| !it.exists()).filter(|it| !is_wide(it)).last();
+fn entry_for(path: &Path, places: &Places) -> PathBuf {
+    let missing = path.ancestors().take_while(|it| !it.exists()).filter(|it| !is_wide(it, places)).last();
     let is_file = if path.exists() { !path.is_dir() } else { is_file_name(&path.to_string_lossy()) };
-    match missing.filter(|it| *it != path) {
-        Some(folder) => folder.to_owned(),
-        None => path.parent().filter(|parent| is_file && !is_wide(parent)).unwrap_or(path).to_owned(),
-    }
+    let entry = match missing {
+        Some(missing) if is_made_up(missing) => missing.parent(),
+        Some(folder) if folder != path => missing,
+        _ => path.parent().filter(|parent| is_file && !is_wide(parent, places)),
+    };
+    entry.unwrap_or(path).to_owned()
+}
+
+/// Whether a program seems to have drawn the name of `path` at random.
+fn is_made_up(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.chars().filter(char::is_ascii_digit).count() >= 5 || (name.starts_with(".tmp") && name.len() > 8)
 }
 
 /// `path` as a policy would name it.

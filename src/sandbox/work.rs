@@ -21,6 +21,8 @@ use crate::process::protocol::{Confinement, Level};
 const STEERS_PI: &[&str] = &["settings.json", "mcp.json", "trust.json", "extensions", "agents", "belay/consent.json"];
 /// What in the home runs later, and so stays closed even if a folder above it is opened.
 const RUNS_LATER: &[&str] = &[".pi", ".gitconfig", ".config/git"];
+/// Where in temp Pi keeps its own code, compiled.
+const PIS_CACHES: &[&str] = &["jiti", "node-compile-cache"];
 /// Graphics cards and virtualisation, which builds and tests use.
 const DEVICES: &[&str] = &["dri", "dxg", "kfd", "kvm", "nvidia0", "nvidia1", "nvidiactl", "nvidia-uvm"];
 
@@ -79,9 +81,12 @@ impl Bounds {
         protected.extend(checkouts.iter().flat_map(|checkout| checkout.steering_paths(home)));
         watched
             .extend(protected.iter().cloned().chain(checkouts.iter().flat_map(|checkout| checkout.only_watched(home))));
+        protected.extend(shared.iter().flat_map(|temp| PIS_CACHES.iter().map(|name| temp.join(name))));
         protected.extend(own.into_iter().chain(RUNS_LATER.iter().chain(SHELL_FILES).map(|name| home.join(name))));
         let mut protected: Vec<_> = protected.iter().filter(|path| path.exists()).map(|path| real_path(path)).collect();
-        protected.retain(|path| !holds_any(path, &writable) && !granted_paths.contains(path));
+        // To open a protected folder by its own name opens all that is in it.
+        let unlocked: Vec<_> = granted_paths.iter().filter(|path| protected.contains(path)).cloned().collect();
+        protected.retain(|path| !holds_any(path, &writable) && !is_under(path, &unlocked));
         // The home is never temp, even when it lies there.
         protected
             .extend((is_under(home, &shared) && !granted_paths.iter().any(|it| it == home)).then(|| home.to_owned()));
@@ -89,7 +94,7 @@ impl Bounds {
         writable.extend(caches.iter().filter(|cache| !holds_any(cache, &hidden)).chain(&granted_paths).cloned());
         let mut paths = Confinement { writable, shared, readable, hidden, ..Confinement::default() };
         protected.retain(|path| paths.is_within_reach(path));
-        watched.retain(|path| paths.is_within_reach(path) && !granted_paths.contains(path));
+        watched.retain(|path| paths.is_within_reach(path) && !is_under(path, &unlocked));
         paths.protected = protected;
         Self { paths, token_files, watched, checkouts, granted, caches }
     }

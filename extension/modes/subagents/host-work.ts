@@ -40,7 +40,7 @@ export async function judgeHostWork(
 function leavesSandbox(command: string): Answer {
 	const what = `pi-subagents itself would run \`${oneLine(command, 160)}\`, outside the sandbox.`;
 	const objections = [
-		{ what, ground: { action: "ask" as const, rule: "sandbox", source: "the sandbox" }, mayLast: false },
+		{ what, ground: { action: "ask" as const, rule: "sandbox.enabled", source: "this session" }, mayLast: false },
 	];
 	return { action: "ask", reason: `${what} Leave that check out, and run it with bash afterwards.`, objections };
 }

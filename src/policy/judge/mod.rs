@@ -6,6 +6,7 @@ mod shell_tools;
 
 use std::path::Path;
 
+#[cfg(unix)]
 pub use file_tools::access_of;
 
 use super::memory::Memory;
