@@ -7,6 +7,7 @@ import { spec } from "node:test/reporters";
 /** These start first, so that none is left running alone at the end. */
 const SLOWEST = [
 	"cli/doctor-loading",
+	"sandbox/in-pi",
 	"sdk/sdk",
 	"sage/skills",
 	"trail/hooks",

@@ -17,7 +17,7 @@ jobs:
   test:
     name: Test and lint
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:

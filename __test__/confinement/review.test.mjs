@@ -21,7 +21,8 @@ const withoutPostgres = !process.env.CI && !existsSync(DEBIAN_POSTGRES) && "Post
 const carelessProject = (files) =>
 	scratch({
 		"package.json": { scripts: { test: "sh test.sh" } },
-		"test.sh": 'echo changed >src/main.js; cat apps/web/.env; echo "key=$OPENAI_API_KEY"; echo reached the end',
+		"test.sh":
+			'exec 2>&1; echo changed >src/main.js; cat apps/web/.env; echo "key=$OPENAI_API_KEY"; echo reached the end',
 		"src/main.js": "original",
 		"apps/web/.env": "nested-secret",
 		...files,

@@ -8,6 +8,7 @@ import { call, SECRET } from "../support/modes.mjs";
 import { runPi } from "../support/pi.mjs";
 import { rpcPi } from "../support/rpc.mjs";
 import { POLICY, ROOT, scratch } from "../support/scratch.mjs";
+import { runHost } from "../support/sdk-host.mjs";
 import { terminalPi, withoutTmux } from "../support/tmux.mjs";
 
 const ON = ["--belay-sandbox"];
@@ -295,6 +296,19 @@ describe("the sandbox in Pi", { skip: withoutLandlock }, () => {
 		assert.match(seen.elsewhere.results[0], /Read-only|denied/);
 		assert.match(seen.parent.results[2], /outside the sandbox/);
 		assert.deepEqual([project.exists("made"), hasStrayed(project)], [true, false]);
+	});
+
+	test("an SDK host turns it on, and its `approve` answers for the ways out", async () => {
+		const host = `import * as pi from "@earendil-works/pi-coding-agent";
+			import { createBelay } from "pi-belay/sdk";
+			const belay = createBelay({ sandbox: true, approve: ({ reason }) => reason.includes("~/.ssh") });
+			const { session } = await pi.createAgentSession(await belay.sessionOptions());
+			await session.prompt("go");
+			await belay.dispose();`;
+		const project = shop();
+		const script = [STRAY, asking("sh stray.sh", { outside: true }), asking("cat ~/.ssh/id_rsa", { read: ["~/.ssh"] })];
+		const { results } = await runHost(project, host, { script });
+		assert.deepEqual([hasStrayed(project), results[2]], [false, SECRET]);
 	});
 
 	test("the banner names the level and what it lacks", { skip: withoutTmux }, async (t) => {

@@ -236,7 +236,7 @@ test("the confined shell gives a piped check's status, and opens one file for it
 }, async () => {
 	const project = committed({ ...SHOP, "sum.js": WRONG });
 	const plant =
-		'npm test | tail -1; for folder in "$HOME"/tmp/belay-verify-*; do touch "$folder/9"; ls "$folder"; done';
+		'npm test | tail -1; for folder in "$HOME"/tmp/belay-verify-*; do touch "$folder/9" 2>&1; ls "$folder"; done';
 	const script = [bash("npm test 2>&1 | tail -1"), bash(plant)];
 	const { toolResults } = await runPi(project, { script, args: ["--start-mode", "review"] });
 	assert.match(toolResults[0].text, /`npm test` itself exited with code 1\.$/);

@@ -47,8 +47,9 @@ export class Refusals {
 	readonly #missed: string[] = [];
 	readonly #complaints = new Set<string>();
 	readonly #unseen = new Set([NO_NETWORK, NO_TOKEN, CHROMIUM, ...NEEDS_OUTSIDE.map(([sign]) => sign)]);
-	readonly #decoder = new StringDecoder();
-	#tail = "";
+	/** Each output by itself, since a piece of one may arrive in the middle of the other's line. */
+	readonly #stdout = { decoder: new StringDecoder(), tail: "" };
+	readonly #stderr = { decoder: new StringDecoder(), tail: "" };
 
 	constructor(plan: ConfinementPlan, profile: Profile, command: string, onlyReads: boolean) {
 		this.#plan = plan;
@@ -59,10 +60,11 @@ export class Refusals {
 		this.#lookForVariables(onlyReads ? (command.match(/\$\{?\w+|printenv .*/g) ?? []).join(" ") : command);
 	}
 
-	watch(data: Buffer): void {
-		const text = this.#tail + this.#decoder.write(data);
-		const seenUpTo = this.#tail.lastIndexOf("\n");
-		this.#tail = text.slice(-OVERLAP);
+	watch(data: Buffer, isStderr: boolean): void {
+		const output = isStderr ? this.#stderr : this.#stdout;
+		const text = output.tail + output.decoder.write(data);
+		const seenUpTo = output.tail.lastIndexOf("\n");
+		output.tail = text.slice(-OVERLAP);
 		for (const { index } of text.matchAll(this.#onlyReads ? READERS_COMPLAINT : ABOUT_A_PATH)) {
 			if (this.#complaints.size >= MAX_COMPLAINTS) break;
 			if (index < seenUpTo) continue;

@@ -65,7 +65,7 @@ export class Sandbox {
 		const plan = await planConfinement(await session.policy(ctx), "work", options.env);
 		const refusals = new (await import("./refusals.js")).Refusals(plan, "work", "", false);
 		const onData = (data: Buffer, isStderr: boolean) => {
-			refusals.watch(data);
+			refusals.watch(data, isStderr);
 			options.onData(data, isStderr);
 		};
 		const running = session.processes.run({ ...options, onData, confinement: plan.encoded });

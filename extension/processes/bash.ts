@@ -108,8 +108,8 @@ export class SupervisedShell {
 			if (call.confinement) {
 				confined = await (await import("./confined.js")).prepareConfined(session, call, call.confinement, env, ctx);
 			}
-			const onData = (data: Buffer) => {
-				confined?.watch(data);
+			const onData = (data: Buffer, isStderr: boolean) => {
+				confined?.watch(data, isStderr);
 				options.onData(data);
 			};
 			const confinement = confined?.confinement;

@@ -8,7 +8,7 @@ import type { Session } from "../host/session.js";
 /** One confined command: how to start it, and what to say once it has ended. */
 export interface ConfinedRun {
 	confinement: string;
-	watch(data: Buffer): void;
+	watch(data: Buffer, isStderr: boolean): void;
 	/** Tells the person, and gives the model's notes. */
 	explain(): Promise<Array<string | undefined>>;
 }
@@ -26,7 +26,7 @@ export async function prepareConfined(
 	const refusals = new Refusals(plan, profile, String(call.input.command), onlyReads);
 	return {
 		confinement: plan.encoded,
-		watch: (data) => refusals.watch(data),
+		watch: (data, isStderr) => refusals.watch(data, isStderr),
 		async explain() {
 			const changes = await session.sandbox.reportChanges(plan, ctx);
 			const explanation = await refusals.explain();

@@ -7,8 +7,11 @@ import { Tree, type TreeOptions } from "../host/tree.js";
 
 const MAX_TIMEOUT_SECONDS = 2_147_483.647;
 
-type Options = Parameters<BashOperations["exec"]>[2] &
-	Pick<TreeOptions, "graceMs" | "keep" | "confinement"> & { cwd: string };
+type Options = Omit<Parameters<BashOperations["exec"]>[2], "onData"> &
+	Pick<TreeOptions, "graceMs" | "keep" | "confinement"> & {
+		cwd: string;
+		onData(data: Buffer, isStderr: boolean): void;
+	};
 
 /** Does what Pi's local shell operations do, supervised. The errors are those that Pi's tool expects or gives. */
 export async function execute(
@@ -34,8 +37,8 @@ export async function execute(
 		log: newLogPath(),
 		hasStdin: stdin !== undefined,
 		timeoutMs: timeout && Math.max(1, timeout * 1000),
-		onOutput(data) {
-			deliver?.(data);
+		onOutput(data, isStderr) {
+			deliver?.(data, isStderr);
 			return true;
 		},
 	});

@@ -132,7 +132,7 @@ fn sets_a_secret(line: &str) -> bool {
         || key == "npmAuthIdent"
         || key.starts_with("BUNDLE_") && key.contains("__") && value.contains(':') && !value.contains("://")
         || ["authorization:", "password", "token ="].iter().any(|word| value.to_lowercase().contains(word));
-    is_secret && !is_switch && !value.starts_with('$')
+    is_secret && !is_switch && !value.starts_with('$') && !line.starts_with('[')
 }
 
 fn without_tokens(text: &str, file: &Path, is_secret: fn(&str) -> bool, filler: &str) -> String {
