@@ -45,8 +45,8 @@ const WORK = {
 		`uv add six && uv run python -c 'import six; print("works")'`,
 	],
 	uvx: [{}, "uvx pyflakes --version && echo works"],
-	"nyc 10, which keeps a folder in the home": [
-		{ "package.json": { devDependencies: { nyc: "10.3.2" } } },
+	"nyc 14, which keeps a folder in the home": [
+		{ "package.json": { devDependencies: { nyc: "14.1.1" } } },
 		"npm install --loglevel=error && npx nyc --silent node -p '\"works\"'",
 	],
 	"pip in a venv, and pytest with its own socket": [

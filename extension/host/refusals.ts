@@ -114,7 +114,8 @@ export class Refusals {
 		for (const [key, value] of findings.flatMap(({ setting }) => (setting ? [setting] : []))) {
 			values.set(key, Array.isArray(value) ? [...new Set([...(values.get(key) ?? []), ...value])] : value);
 		}
-		if (values.size === 0) return "";
+		const isMadeUp = findings.some(({ what }) => /~\/.*is new each time$/.test(what));
+		if (values.size === 0) return isMadeUp ? " A command that starts with HOME=$(mktemp -d) keeps that in temp." : "";
 		const members = [...values].map(
 			([key, value]) => `"${key}": ${JSON.stringify(value).replace('"<port>"', "<port>")}`,
 		);
