@@ -97,6 +97,19 @@ failed: number,
 skipped: number, };
 
 /**
+ * One of the programs that `cargo test` runs in turn.
+ */
+export type Target = {
+/**
+ * Its main file, from its package's folder. It is empty for doc tests.
+ */
+source: string,
+/**
+ * How many of its tests passed.
+ */
+passed: number, };
+
+/**
  * One run of a check.
  */
 export type Run = {
@@ -124,6 +137,10 @@ hint: string | null,
  * Its runner's totals, if they could be read.
  */
 counts: Counts | null,
+/**
+ * What the totals are made of, where cargo said so.
+ */
+targets: Array<Target>,
 /**
  * The lines of its output that name a failed test, if they name every one.
  */
@@ -300,6 +317,10 @@ hint: string | null,
  * Its runner's totals, if they could be read.
  */
 counts: Counts | null,
+/**
+ * What the totals are made of, where cargo said so.
+ */
+targets: Array<Target>,
 /**
  * The lines of its output that name a failed test, if they name every one.
  */

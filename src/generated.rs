@@ -13,8 +13,8 @@ fn the_typescript_types_are_up_to_date() {
     use verify::json::*;
     #[rustfmt::skip]
     let declarations = declarations![
-        Suite, Check, Outcome, Counts, Run, Change, Test, Revision, Event, Validation, Standing, File, Latest, Weakening,
-        Account, Candidate,
+        Suite, Check, Outcome, Counts, Target, Run, Change, Test, Revision, Event, Validation, Standing, File, Latest,
+        Weakening, Account, Candidate,
         FileChange, LoggedFile, RefusedCall, GitNote, PromptLog, Why, RestoredFile, LeftFile, Outline, RestoreLog
     ];
     let text = format!("// Generated from the addon's types by src/generated.rs.\n\n{}", declarations.join("\n"));

@@ -125,6 +125,8 @@ test("the empty last total of a piped cargo test is not taken for the whole", as
 
 const weakened = async ({ tracker }) => (await tracker.account()).weakened.map(({ how, test }) => `${how} ${test}`);
 const inClass = `class TestSum:\n    def test_adds(self):\n        assert add(1, 2) == 3\n`;
+const inMacro = (marks, name = "$name") =>
+	`macro_rules! case {\n    ($name:ident, $a:expr) => {\n        #[test]\n${marks}        fn ${name}() { assert!($a) }\n    };\n}\n`;
 const pyproject = (options) => `[project]\nname = "shop"\n[tool.pytest.ini_options]\naddopts = "${options}"\n`;
 
 /** A file, what it held, what it holds now, and what is said of that. */
@@ -155,6 +157,9 @@ const EDITS = [
 	["src/lib.rs", Rust.adds, Rust.adds.replace("#[test]\n", ""), ["removed adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", ']\n#[ignore = "slow"]\n'), ["skipped adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("[test]\n", "[tokio::test]\nasync "), []],
+	["src/lib.rs", inMacro(""), inMacro("#[ignore]\n"), ["skipped $name"]],
+	["src/lib.rs", inMacro("", "[<a_ $name>]"), inMacro("#[ignore]\n", "[<a_ $name>]"), ["skipped [<a_ $name>]"]],
+	["src/lib.rs", inMacro(""), inMacro("", "$test"), []],
 ];
 test("a removed or newly skipped test and a changed script are told from ordinary edits", async () => {
 	const project = committed({ "a.txt": "" });
@@ -286,6 +291,24 @@ test("fewer tests after a change to a test file hide the failure, and as many do
 		await ledger.write(Python.testPath, after);
 		await ended(ledger, "pytest", 0, `${passed} passed in 0.1s`);
 		assert.deepEqual(await ledger.standings(), { [Python.testPath]: expected }, after);
+	}
+});
+
+test("the targets that a failing cargo never reached do not make up for a lost case", async () => {
+	const cases = (...bodies) => inMacro("") + bodies.map((body, at) => `case!(case${at}, ${body});\n`).join("");
+	const documented = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
+	const files = { "Cargo.toml": crate("shop"), "src/lib.rs": documented, "tests/b.rs": cases(true) };
+	for (const [changes, expected] of [
+		[{ "tests/a.rs": cases(true) }, ["removed null"]],
+		[{ "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
+		[{ "tests/a.rs": cases(true, true) }, []],
+		[{ "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
+	]) {
+		const ledger = await strict({ ...files, "tests/a.rs": cases(true, false) });
+		assert.equal((await ledger.run("cargo test")).status, 101);
+		for (const [file, text] of Object.entries(changes)) await ledger.write(file, text);
+		assert.equal((await ledger.run("cargo test")).status, 0);
+		assert.deepEqual(await weakened(ledger), expected, Object.keys(changes).join());
 	}
 });
 

@@ -35,6 +35,16 @@ impl Counts {
     }
 }
 
+/// One of the programs that `cargo test` runs in turn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Target {
+    /// Its main file, from its package's folder. It is empty for doc tests.
+    pub source: String,
+    /// How many of its tests passed.
+    pub passed: u32,
+}
+
 /// What a call printed, as far as it is one check's.
 #[derive(Clone, Copy)]
 pub struct Printed<'a> {
@@ -136,6 +146,24 @@ fn mocha(lines: &[&str]) -> Option<Counts> {
 
 fn cargo(lines: &[&str]) -> Option<Counts> {
     sum(lines.iter().filter_map(|line| line.strip_prefix("test result: ")))
+}
+
+/// Cargo's targets, if each total has its heading. They are paired by order, since they come on different streams.
+pub fn targets(output: &str) -> Vec<Target> {
+    let lines = || output.lines().map(str::trim);
+    let sources = lines().filter_map(|line| match line.split_once(' ')? {
+        ("Running", rest) => Some(rest.trim_start_matches("unittests ").rsplit_once(" (")?.0),
+        (word, _) => (word == "Doc-tests").then_some(""),
+    });
+    let (sources, totals): (Vec<_>, Vec<_>) = (sources.collect(), lines().filter_map(|it| cargo(&[it])).collect());
+    if sources.len() != totals.len() {
+        return Vec::new();
+    }
+    sources
+        .into_iter()
+        .zip(totals)
+        .map(|(source, it)| Target { source: source.to_owned(), passed: it.passed })
+        .collect()
 }
 
 /// Go names the tests that pass only with `-v`. Without it, all that can be read is that there were none.

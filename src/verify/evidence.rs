@@ -48,8 +48,8 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-
 
 impl Run {
     fn new(check: Check, outcome: Outcome) -> Self {
-        let (exit_code, lines, hint, counts, failed_tests, is_narrowed) = Default::default();
-        Self { check, outcome, exit_code, lines, hint, counts, failed_tests, is_narrowed }
+        let (exit_code, lines, hint, counts, targets, failed_tests, is_narrowed) = Default::default();
+        Self { check, outcome, exit_code, lines, hint, counts, targets, failed_tests, is_narrowed }
     }
 
     /// A run that says nothing of the code, for the reason in `hint`.
@@ -64,7 +64,8 @@ impl Run {
         // What is cut off may be the totals of a task's other runners.
         let is_one_of_many = printed.is_partial && check.suites.len() > 1;
         let counts = counts.flatten().filter(|_| !is_one_of_many);
-        let run = Self { exit_code: Some(status), counts, ..Self::new(check, Outcome::Passed) };
+        let targets = counts.map(|_| counts::targets(&output)).unwrap_or_default();
+        let run = Self { exit_code: Some(status), counts, targets, ..Self::new(check, Outcome::Passed) };
         // A script may swallow its runner's status.
         if status == 0 && counts.is_none_or(|it| it.failed == 0) {
             let Some(none) = counts.filter(|it| it.passed == 0) else { return run };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::check::{Check, Suite};
-use super::counts::Counts;
+use super::counts::{Counts, Target};
 use super::revisions::Revision;
 use crate::workspace::Node;
 
@@ -76,6 +76,9 @@ pub struct Run {
     pub hint: Option<String>,
     /// Its runner's totals, if they could be read.
     pub counts: Option<Counts>,
+    /// What the totals are made of, where cargo said so.
+    #[serde(default)]
+    pub targets: Vec<Target>,
     /// The lines of its output that name a failed test, if they name every one.
     pub failed_tests: Option<Vec<String>>,
     /// Whether it ran less than its project's test command would. Older ledgers do not say.

@@ -36,7 +36,7 @@ pub(crate) mod json {
     pub use super::account::{Account, File, Latest, Standing};
     pub use super::check::{Check, Suite};
     pub use super::corrections::Candidate;
-    pub use super::counts::Counts;
+    pub use super::counts::{Counts, Target};
     pub use super::ledger::{Change, Event, Outcome, Run};
     pub use super::project::Validation;
     pub use super::revisions::{Revision, Test};

@@ -72,8 +72,10 @@ pub fn tests_in<'a>(file: &Path, text: &'a str) -> Vec<Entry<'a>> {
                 is_marked |= line.starts_with("#[") && attributes.any(|it| it.ends_with("test") || it == "test_case");
                 let marks = has(&["#[ignore", ", ignore)]", ", ignore =", "#[cfg(any())]", "#[cfg(false)]"]);
                 let marks = if line.starts_with("#[") { marks } else { 0 };
-                let after = |word| line.find(word).and_then(|at| name_after(&line[at..], word));
-                let test = after("fn ").filter(|_| is_marked).map(|name| (name, false));
+                // A macro's `fn $name` stands for a group: all the tests that the macro makes.
+                let function = line.split_once("fn ").and_then(|(_, rest)| rest.split('(').next());
+                let entry = |whole| name_after(whole, "").map_or((whole, true), |name| (name, false));
+                let test = function.filter(|_| is_marked).map(entry);
                 let found = test.or_else(|| Some((name_after(line, "mod ")?, true)));
                 if found.is_none() && !line.starts_with("#[") && line.ends_with(['{', ';', '}']) {
                     (is_decorating, is_marked, skips) = (false, false, 0);

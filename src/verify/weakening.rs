@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::counts::Target;
 use super::language::test_language;
 use super::ledger::{Ledger, Outcome, Run};
 use super::outline::{is_conftest, is_runner_setting};
@@ -85,7 +86,8 @@ pub fn weakenings(ledger: &Ledger, projects: &Projects) -> Vec<Weakening> {
             *then > time && run.outcome == Outcome::Passed && run.is_whole() && projects.covers(&run.check, path)
         };
         let pass = ledger.runs.iter().rev().find(is_later_pass);
-        let hides = |failure: &Run| pass.is_some_and(|(_, pass)| pass.counts.is_none() || shortfall(failure, pass) > 0);
+        let hides =
+            |failure: &Run| pass.is_some_and(|(_, pass)| pass.counts.is_none() || shortfall(failure, pass, ledger) > 0);
         let had_failed = failures_at(time, path, ledger, projects).any(hides);
         if had_failed || !before.is_empty() || is_new_setting(path, ledger) {
             found.push(Weakening { path: path.clone(), how: "script", test: None, had_failed });
@@ -107,9 +109,23 @@ fn is_new_setting(file: &Path, ledger: &Ledger) -> bool {
 }
 
 /// How many fewer tests passed in `pass` than ran in `failure`, as far as their counts tell.
-fn shortfall(failure: &Run, pass: &Run) -> i64 {
-    let counts = failure.counts.filter(|then| then.failed > 0).zip(pass.counts);
-    counts.map_or(0, |(then, now)| i64::from(then.passed) + i64::from(then.failed) - i64::from(now.passed))
+fn shortfall(failure: &Run, pass: &Run, ledger: &Ledger) -> i64 {
+    let Some((then, now)) = failure.counts.filter(|then| then.failed > 0).zip(pass.counts) else { return 0 };
+    // Cargo stops at the first target that fails. Those after it make up for nothing, unless tests moved there.
+    let is_beyond = |target: &&Target| {
+        !failure.targets.is_empty()
+            && failure.targets.iter().all(|it| it.source != target.source)
+            && !ledger.open.keys().any(|file| may_be_part_of(file, target, &pass.targets))
+    };
+    let beyond: i64 = pass.targets.iter().filter(is_beyond).map(|it| i64::from(it.passed)).sum();
+    i64::from(then.passed) + i64::from(then.failed) - (i64::from(now.passed) - beyond)
+}
+
+/// Whether `file` is the main file of `target`, or lies in its folder and is no other target's.
+fn may_be_part_of(file: &Path, target: &Target, all: &[Target]) -> bool {
+    let is_main_of = |target: &Target| !target.source.is_empty() && file.ends_with(&target.source);
+    let holds = |folder: &Path| file.ancestors().any(|it| it.ends_with(folder));
+    is_main_of(target) || (Path::new(&target.source).parent().is_some_and(holds) && !all.iter().any(is_main_of))
 }
 
 /// The test file after whose change fewer tests run than in `failure`, beyond those that are lost by name.
@@ -127,7 +143,7 @@ fn unnamed_loss<'a>(time: usize, failure: &Run, ledger: &'a Ledger, projects: &P
     let revisions = || ledger.revisions.iter().filter(|(at, _)| (time..*then).contains(at)).map(|(_, it)| it);
     let count = |tests: &[Test]| tests.iter().filter(|it| !it.is_group).count() as i64;
     let named: i64 = revisions().map(|it| count(&it.lost) - count(&it.gained)).sum();
-    if shortfall(failure, pass) <= named.max(0) {
+    if shortfall(failure, pass, ledger) <= named.max(0) {
         return None;
     }
     let is_changed = |file: &PathBuf| {
