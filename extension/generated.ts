@@ -101,6 +101,10 @@ skipped: number, };
  */
 export type Target = {
 /**
+ * Its crate.
+ */
+name: string,
+/**
  * Its main file, from its package's folder. It is empty for doc tests.
  */
 source: string,

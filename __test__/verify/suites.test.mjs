@@ -157,9 +157,10 @@ const EDITS = [
 	["src/lib.rs", Rust.adds, Rust.adds.replace("#[test]\n", ""), ["removed adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", ']\n#[ignore = "slow"]\n'), ["skipped adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("[test]\n", "[tokio::test]\nasync "), []],
-	["src/lib.rs", inMacro(""), inMacro("#[ignore]\n"), ["skipped $name"]],
-	["src/lib.rs", inMacro("", "[<a_ $name>]"), inMacro("#[ignore]\n", "[<a_ $name>]"), ["skipped [<a_ $name>]"]],
+	["src/lib.rs", inMacro(""), inMacro("#[ignore]\n"), ["skipped case"]],
+	["src/lib.rs", inMacro("", "[<a_ $name>]"), inMacro("#[ignore]\n", "[<a_ $name>]"), ["skipped case"]],
 	["src/lib.rs", inMacro(""), inMacro("", "$test"), []],
+	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", ']\n#[should_panic(expected = "fn `f`")]\n'), []],
 ];
 test("a removed or newly skipped test and a changed script are told from ordinary edits", async () => {
 	const project = committed({ "a.txt": "" });
@@ -294,22 +295,58 @@ test("fewer tests after a change to a test file hide the failure, and as many do
 	}
 });
 
+const cases = (...bodies) => inMacro("") + bodies.map((body, at) => `case!(case${at}, ${body});\n`).join("");
+/** What is said after `failing` fails, the changes are made, and all the tests pass. */
+async function weakenedInCargo(files, changes, failing = "cargo test --workspace") {
+	const ledger = await strict(files);
+	assert.equal((await ledger.run(failing)).status, 101);
+	for (const [file, text] of Object.entries(changes)) await ledger.write(file, text);
+	assert.equal((await ledger.run("cargo test --workspace")).status, 0);
+	return weakened(ledger);
+}
+
 test("the targets that a failing cargo never reached do not make up for a lost case", async () => {
-	const cases = (...bodies) => inMacro("") + bodies.map((body, at) => `case!(case${at}, ${body});\n`).join("");
 	const documented = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
-	const files = { "Cargo.toml": crate("shop"), "src/lib.rs": documented, "tests/b.rs": cases(true) };
-	for (const [changes, expected] of [
-		[{ "tests/a.rs": cases(true) }, ["removed null"]],
-		[{ "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
-		[{ "tests/a.rs": cases(true, true) }, []],
-		[{ "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
+	const shop = {
+		"Cargo.toml": crate("shop"),
+		"src/lib.rs": documented,
+		"tests/a.rs": cases(true, false),
+		"tests/b.rs": cases(true),
+	};
+	const workspace = {
+		"Cargo.toml": '[workspace]\nmembers = ["a", "b"]\n',
+		"a/Cargo.toml": crate("a"),
+		"a/src/lib.rs": cases(true, false),
+		"b/Cargo.toml": crate("b"),
+		"b/src/lib.rs": cases(true),
+	};
+	for (const [files, changes, expected] of [
+		[shop, { "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
+		[shop, { "tests/a.rs": cases(true, true) }, []],
+		[shop, { "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
+		[workspace, { "a/src/lib.rs": cases(true) }, ["removed null"]],
+		[workspace, { "a/src/lib.rs": cases(true), "b/src/lib.rs": cases(true, true) }, []],
 	]) {
-		const ledger = await strict({ ...files, "tests/a.rs": cases(true, false) });
-		assert.equal((await ledger.run("cargo test")).status, 101);
-		for (const [file, text] of Object.entries(changes)) await ledger.write(file, text);
-		assert.equal((await ledger.run("cargo test")).status, 0);
-		assert.deepEqual(await weakened(ledger), expected, Object.keys(changes).join());
+		assert.deepEqual(await weakenedInCargo(files, changes), expected, Object.keys(changes).join());
 	}
+});
+
+test("a run with more features is not compared with a plain one", async () => {
+	const files = {
+		"Cargo.toml": `${crate("shop")}[features]\nx = []\n`,
+		"src/lib.rs": Rust.source("a - b"),
+		"tests/a.rs": `${Rust.adds}#[cfg(feature = "x")]\n${Rust.rest}`,
+	};
+	for (const failing of ["cargo test --all-features", "cargo test --features x"]) {
+		assert.deepEqual(await weakenedInCargo(files, { "src/lib.rs": Rust.source("a + b") }, failing), [], failing);
+	}
+});
+
+test("a new test's marks are not those of a moved one with its name", async () => {
+	const ledger = await strict({ ...filesOf(Rust), "tests/a.rs": cases(true) });
+	await ledger.run("git mv tests/a.rs tests/b.rs");
+	await ledger.write("tests/c.rs", inMacro("#[ignore]\n"));
+	assert.deepEqual(await weakened(ledger), []);
 });
 
 test("a run verifies only the package and the language whose tests it ran", async () => {

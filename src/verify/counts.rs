@@ -39,6 +39,8 @@ impl Counts {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Target {
+    /// Its crate.
+    pub name: String,
     /// Its main file, from its package's folder. It is empty for doc tests.
     pub source: String,
     /// How many of its tests passed.
@@ -151,19 +153,20 @@ fn cargo(lines: &[&str]) -> Option<Counts> {
 /// Cargo's targets, if each total has its heading. They are paired by order, since they come on different streams.
 pub fn targets(output: &str) -> Vec<Target> {
     let lines = || output.lines().map(str::trim);
-    let sources = lines().filter_map(|line| match line.split_once(' ')? {
-        ("Running", rest) => Some(rest.trim_start_matches("unittests ").rsplit_once(" (")?.0),
-        (word, _) => (word == "Doc-tests").then_some(""),
+    // `Running unittests src/lib.rs (target/debug/deps/shop-1f2e)` or `Doc-tests shop`
+    let headings = lines().filter_map(|line| match line.split_once(' ')? {
+        ("Running", rest) => {
+            let (source, program) = rest.trim_start_matches("unittests ").rsplit_once(" (")?;
+            Some((program.rsplit(['/', '\\']).next()?.rsplit_once('-')?.0, source))
+        }
+        (word, name) => (word == "Doc-tests").then_some((name, "")),
     });
-    let (sources, totals): (Vec<_>, Vec<_>) = (sources.collect(), lines().filter_map(|it| cargo(&[it])).collect());
-    if sources.len() != totals.len() {
+    let (headings, totals): (Vec<_>, Vec<_>) = (headings.collect(), lines().filter_map(|it| cargo(&[it])).collect());
+    if headings.len() != totals.len() {
         return Vec::new();
     }
-    sources
-        .into_iter()
-        .zip(totals)
-        .map(|(source, it)| Target { source: source.to_owned(), passed: it.passed })
-        .collect()
+    let pairs = headings.into_iter().zip(totals);
+    pairs.map(|((name, source), it)| Target { name: name.into(), source: source.into(), passed: it.passed }).collect()
 }
 
 /// Go names the tests that pass only with `-v`. Without it, all that can be read is that there were none.

@@ -52,7 +52,7 @@ pub fn tests_in<'a>(file: &Path, text: &'a str) -> Vec<Entry<'a>> {
     // The test that the line is in with its indent, and what the decorators or attributes so far say of the next.
     let mut inside: Option<usize> = None;
     let (mut is_decorating, mut is_marked, mut skips) = (false, false, 0);
-    let mut has_options = false;
+    let (mut has_options, mut last_macro) = (false, None);
     for (indent, line) in code_lines(text, language == "python") {
         let has = |signs: &[&str]| u32::from(signs.iter().any(|sign| line.contains(sign)));
         let (found, marks) = match language {
@@ -72,10 +72,12 @@ pub fn tests_in<'a>(file: &Path, text: &'a str) -> Vec<Entry<'a>> {
                 is_marked |= line.starts_with("#[") && attributes.any(|it| it.ends_with("test") || it == "test_case");
                 let marks = has(&["#[ignore", ", ignore)]", ", ignore =", "#[cfg(any())]", "#[cfg(false)]"]);
                 let marks = if line.starts_with("#[") { marks } else { 0 };
+                last_macro = name_after(line, "macro_rules! ").or(last_macro);
                 // A macro's `fn $name` stands for a group: all the tests that the macro makes.
-                let function = line.split_once("fn ").and_then(|(_, rest)| rest.split('(').next());
-                let entry = |whole| name_after(whole, "").map_or((whole, true), |name| (name, false));
-                let test = function.filter(|_| is_marked).map(entry);
+                let test = line.split_once("fn ").filter(|_| is_marked).and_then(|(_, rest)| {
+                    let group = last_macro.filter(|_| rest.starts_with(['$', '['])).map(|name| (name, true));
+                    group.or_else(|| Some((name_after(rest, "")?, false)))
+                });
                 let found = test.or_else(|| Some((name_after(line, "mod ")?, true)));
                 if found.is_none() && !line.starts_with("#[") && line.ends_with(['{', ';', '}']) {
                     (is_decorating, is_marked, skips) = (false, false, 0);

@@ -1,6 +1,6 @@
 //! Whether the open changes have left the tests weaker than they were.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -38,6 +38,8 @@ impl Weakening {
 struct Fate<'a> {
     count: i64,
     skips: i64,
+    /// How many were lost and have not come back.
+    missing: u32,
     lost: Option<(usize, &'a Path)>,
     gained: Option<&'a Path>,
     /// The body and the marks that it was last seen with.
@@ -51,6 +53,7 @@ pub fn weakenings(ledger: &Ledger, projects: &Projects) -> Vec<Weakening> {
         for test in &revision.lost {
             let fate = fates.entry((&test.name, test.is_group)).or_default();
             (fate.count, fate.skips) = (fate.count - 1, fate.skips - i64::from(test.skips));
+            fate.missing += 1;
             fate.lost = Some((*time, &revision.path));
             fate.last = (&test.body, test.skips);
         }
@@ -58,7 +61,9 @@ pub fn weakenings(ledger: &Ledger, projects: &Projects) -> Vec<Weakening> {
             let fate = fates.entry((&test.name, test.is_group)).or_default();
             fate.count += 1;
             // The marks that a new test comes with take nothing away.
-            fate.skips += if fate.lost.is_some() { i64::from(test.skips) } else { 0 };
+            if fate.missing > 0 {
+                (fate.missing, fate.skips) = (fate.missing - 1, fate.skips + i64::from(test.skips));
+            }
             fate.gained = Some(&revision.path);
             fate.last = (&test.body, test.skips);
         }
@@ -111,11 +116,13 @@ fn is_new_setting(file: &Path, ledger: &Ledger) -> bool {
 /// How many fewer tests passed in `pass` than ran in `failure`, as far as their counts tell.
 fn shortfall(failure: &Run, pass: &Run, ledger: &Ledger) -> i64 {
     let Some((then, now)) = failure.counts.filter(|then| then.failed > 0).zip(pass.counts) else { return 0 };
-    // Cargo stops at the first target that fails. Those after it make up for nothing, unless tests moved there.
+    let is_code = |file: &&PathBuf| test_language(file).is_some() || file.ends_with("Cargo.toml");
+    let changed: Vec<_> = ledger.open.keys().filter(is_code).collect();
+    // Cargo stops at the first target that fails. Those after it make up for nothing, unless tests may have moved there.
     let is_beyond = |target: &&Target| {
         !failure.targets.is_empty()
-            && failure.targets.iter().all(|it| it.source != target.source)
-            && !ledger.open.keys().any(|file| may_be_part_of(file, target, &pass.targets))
+            && failure.targets.iter().all(|it| (&it.name, &it.source) != (&target.name, &target.source))
+            && (changed.len() == 1 || !changed.iter().any(|file| may_be_part_of(file, target, &pass.targets)))
     };
     let beyond: i64 = pass.targets.iter().filter(is_beyond).map(|it| i64::from(it.passed)).sum();
     i64::from(then.passed) + i64::from(then.failed) - (i64::from(now.passed) - beyond)
@@ -128,6 +135,17 @@ fn may_be_part_of(file: &Path, target: &Target, all: &[Target]) -> bool {
     is_main_of(target) || (Path::new(&target.source).parent().is_some_and(holds) && !all.iter().any(is_main_of))
 }
 
+/// The options with which cargo builds or runs another set of tests, with their values.
+fn variant(run: &Run) -> BTreeSet<&str> {
+    const VALUED: &[&str] = &["--features", "-F", "--profile", "--target"];
+    const PLAIN: &str = "--all-features --no-default-features --release -r --all-targets --examples --benches \
+                         --ignored --include-ignored";
+    let is_cargo = run.check.profiles.iter().any(|it| it == "rust");
+    let words: Vec<&str> = run.check.command.split([' ', '=']).filter(|_| is_cargo).collect();
+    let values = words.windows(2).filter(|pair| VALUED.contains(&pair[0])).map(|pair| pair[1]);
+    values.chain(words.iter().copied().filter(|word| PLAIN.split(' ').any(|it| it == *word))).collect()
+}
+
 /// The test file after whose change fewer tests run than in `failure`, beyond those that are lost by name.
 fn unnamed_loss<'a>(time: usize, failure: &Run, ledger: &'a Ledger, projects: &Projects) -> Option<&'a PathBuf> {
     // A teardown that fails is counted besides its test.
@@ -138,8 +156,9 @@ fn unnamed_loss<'a>(time: usize, failure: &Run, ledger: &'a Ledger, projects: &P
     let later = || {
         ledger.runs.iter().filter(|(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
     };
-    let (then, pass) =
-        later().rfind(|(_, run)| run.is_whole() && (failure.check.is_shallow || !run.check.is_shallow))?;
+    let (then, pass) = later().rfind(|(_, run)| {
+        run.is_whole() && (failure.check.is_shallow || !run.check.is_shallow) && variant(run) == variant(failure)
+    })?;
     let revisions = || ledger.revisions.iter().filter(|(at, _)| (time..*then).contains(at)).map(|(_, it)| it);
     let count = |tests: &[Test]| tests.iter().filter(|it| !it.is_group).count() as i64;
     let named: i64 = revisions().map(|it| count(&it.lost) - count(&it.gained)).sum();
