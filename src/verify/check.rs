@@ -1,5 +1,6 @@
 //! Telling a build, a test, a lint or a type check from any other command, and what it covers.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -16,6 +17,10 @@ use crate::policy::Profile;
 const NO_CHECK: &str = "--help -h --version -V --watch --watchAll --init --list --listTests --list-tests -list --collect-only \
                         --co --dry-run --just-print --no-run --if-present --showConfig --print-config --exit-zero --fixtures";
 const FIXES: &str = "--fix --write --apply --fix-only";
+/// With these, or another value of those below, cargo builds or runs another set of tests.
+const VARIANT_SWITCHES: &str = "--all-features --no-default-features --release -r --all-targets --examples --benches \
+                                --ignored --include-ignored";
+const VARIANT_VALUES: &str = "--features -F --profile --target";
 /// The words in a task's name that tell its kind.
 const KINDS: &[(&str, &str)] = &[
     ("test", "test tests t spec e2e coverage"),
@@ -194,6 +199,16 @@ impl Check {
         other.tools.first().is_some_and(|tool| self.compiles_as(tool))
             && options.all(|it| among("-q --quiet", it) || self.command.split(' ').any(|own| own == it))
             && other.covers.iter().all(|covered| self.covers.contains(covered))
+    }
+
+    /// The words that say which set of tests cargo has. Only the counts of one variant can be compared.
+    pub fn variant(&self) -> BTreeSet<&str> {
+        if !self.profiles.iter().any(|it| it == "rust") {
+            return BTreeSet::new();
+        }
+        let words: Vec<&str> = self.command.split([' ', '=']).collect();
+        let values = words.windows(2).filter(|pair| among(VARIANT_VALUES, pair[0])).map(|pair| pair[1]);
+        values.chain(words.iter().copied().filter(|word| among(VARIANT_SWITCHES, word))).collect()
     }
 
     /// Whether this is narrowed by paths alone, which hold those of `other`: `tests` has `tests/a.py::test_b -k c`.

@@ -1,6 +1,6 @@
 //! Whether the open changes have left the tests weaker than they were.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -116,16 +116,21 @@ fn is_new_setting(file: &Path, ledger: &Ledger) -> bool {
 /// How many fewer tests passed in `pass` than ran in `failure`, as far as their counts tell.
 fn shortfall(failure: &Run, pass: &Run, ledger: &Ledger) -> i64 {
     let Some((then, now)) = failure.counts.filter(|then| then.failed > 0).zip(pass.counts) else { return 0 };
+    i64::from(then.passed) + i64::from(then.failed) - i64::from(now.passed) + passed_beyond(failure, pass, ledger)
+}
+
+/// Cargo stops at the first target that fails. Those after it make up for nothing, unless tests may have moved there.
+fn passed_beyond(failure: &Run, pass: &Run, ledger: &Ledger) -> i64 {
+    if failure.targets.is_empty() {
+        return 0;
+    }
     let is_code = |file: &&PathBuf| test_language(file).is_some() || file.ends_with("Cargo.toml");
     let changed: Vec<_> = ledger.open.keys().filter(is_code).collect();
-    // Cargo stops at the first target that fails. Those after it make up for nothing, unless tests may have moved there.
     let is_beyond = |target: &&Target| {
-        !failure.targets.is_empty()
-            && failure.targets.iter().all(|it| (&it.name, &it.source) != (&target.name, &target.source))
+        failure.targets.iter().all(|it| (&it.name, &it.source) != (&target.name, &target.source))
             && (changed.len() == 1 || !changed.iter().any(|file| may_be_part_of(file, target, &pass.targets)))
     };
-    let beyond: i64 = pass.targets.iter().filter(is_beyond).map(|it| i64::from(it.passed)).sum();
-    i64::from(then.passed) + i64::from(then.failed) - (i64::from(now.passed) - beyond)
+    pass.targets.iter().filter(is_beyond).map(|it| i64::from(it.passed)).sum()
 }
 
 /// Whether `file` is the main file of `target`, or lies in its folder and is no other target's.
@@ -133,17 +138,6 @@ fn may_be_part_of(file: &Path, target: &Target, all: &[Target]) -> bool {
     let is_main_of = |target: &Target| !target.source.is_empty() && file.ends_with(&target.source);
     let holds = |folder: &Path| file.ancestors().any(|it| it.ends_with(folder));
     is_main_of(target) || (Path::new(&target.source).parent().is_some_and(holds) && !all.iter().any(is_main_of))
-}
-
-/// The options with which cargo builds or runs another set of tests, with their values.
-fn variant(run: &Run) -> BTreeSet<&str> {
-    const VALUED: &[&str] = &["--features", "-F", "--profile", "--target"];
-    const PLAIN: &str = "--all-features --no-default-features --release -r --all-targets --examples --benches \
-                         --ignored --include-ignored";
-    let is_cargo = run.check.profiles.iter().any(|it| it == "rust");
-    let words: Vec<&str> = run.check.command.split([' ', '=']).filter(|_| is_cargo).collect();
-    let values = words.windows(2).filter(|pair| VALUED.contains(&pair[0])).map(|pair| pair[1]);
-    values.chain(words.iter().copied().filter(|word| PLAIN.split(' ').any(|it| it == *word))).collect()
 }
 
 /// The test file after whose change fewer tests run than in `failure`, beyond those that are lost by name.
@@ -156,8 +150,9 @@ fn unnamed_loss<'a>(time: usize, failure: &Run, ledger: &'a Ledger, projects: &P
     let later = || {
         ledger.runs.iter().filter(|(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
     };
+    let variant = failure.check.variant();
     let (then, pass) = later().rfind(|(_, run)| {
-        run.is_whole() && (failure.check.is_shallow || !run.check.is_shallow) && variant(run) == variant(failure)
+        run.is_whole() && (failure.check.is_shallow || !run.check.is_shallow) && run.check.variant() == variant
     })?;
     let revisions = || ledger.revisions.iter().filter(|(at, _)| (time..*then).contains(at)).map(|(_, it)| it);
     let count = |tests: &[Test]| tests.iter().filter(|it| !it.is_group).count() as i64;
