@@ -176,11 +176,11 @@ after: string | null,
 standsFor?: number, };
 
 /**
- * A test, or something that holds tests.
+ * A test, a case of one, or something that holds tests.
  */
 export type Test = {
 /**
- * Its name or title.
+ * Its name or title, or what a table's row holds.
  */
 name: string,
 /**
@@ -194,7 +194,19 @@ skips: number,
 /**
  * A digest of its body, by which it is known under another name.
  */
-body: string, };
+body: string,
+/**
+ * Its values.
+ */
+values: Array<number>,
+/**
+ * For a table's row, the first test that is run over it.
+ */
+rowOf?: string,
+/**
+ * For a lost case, whether it had just failed. Only the cases beside it tell that.
+ */
+hadFailed?: boolean, };
 
 /**
  * What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -212,6 +224,10 @@ lost: Array<Test>,
  * What it has now.
  */
 gained: Array<Test>,
+/**
+ * The values that each of the tests which stayed has been given.
+ */
+takenOn: Array<Array<number>>,
 /**
  * Digests of its test script before and after, if that changed. Where there is none, the digest is empty.
  */
@@ -345,7 +361,15 @@ test: string | null,
 /**
  * Whether what no longer runs had just failed.
  */
-hadFailed: boolean, };
+hadFailed: boolean,
+/**
+ * What the row holds, if it is one row of the test's table.
+ */
+row?: string,
+/**
+ * How many fewer tests run, if only the counts tell of the loss.
+ */
+fewer?: number, };
 
 /**
  * How the work stands.

@@ -152,11 +152,24 @@ const EDITS = [
 	["a.test.js", `describe("é", () => {\n${Node.adds}})`, `describe.skip("é", () => {\n${Node.adds}})`, ["skipped é"]],
 	["a.test.js", Node.adds, `/*\n${Node.adds}*/\n`, ["removed adds"]],
 	["a.test.js", Node.adds, Node.adds.replace("\t", "\tlist.skip({ skip: 10 });\n\t"), []],
+	...[
+		'test.each([\n\t["a"],\n])("adds", () => {});\n',
+		'test.each([\n\t["a"],\n])(\n\t"adds",\n\t() => {},\n);\n',
+		'test.each(rows)(\n\t"adds",\n\t() => {},\n);\n',
+		'test.each`\n\ta\n`("adds", () => {});\n',
+	].flatMap((text) => [
+		["a.test.js", text, text.replace("test.", "test.skip."), ["skipped adds"]],
+		["a.test.js", text, "\n", ["removed adds"]],
+	]),
+	["a.test.js", Node.adds, Node.adds.replace("(", "(\n\t"), []],
+	["a.test.js", Node.adds, Node.adds.replace("\t", '\ttest.skip(isSlow, "slow");\n\t'), ["skipped adds"]],
 	["package.json", '{"scripts":{"test":"jest"}}', '{"scripts":{"test":"jest || true"}}', ["script null"]],
 	["package.json", '{"scripts":{}}', '{"scripts":{"test":"jest"}}', []],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("#[test]\n", ""), ["removed adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", ']\n#[ignore = "slow"]\n'), ["skipped adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("[test]\n", "[tokio::test]\nasync "), []],
+	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", "]\n#[should_panic]\n"), ["skipped adds"]],
+	["src/lib.rs", Rust.adds, `#[test]\n#[should_panic]\nfn adds() {\n    shop::sum(1, 2);\n}\n${Rust.rest}`, []],
 	["src/lib.rs", inMacro(""), inMacro("#[ignore]\n"), ["skipped case"]],
 	["src/lib.rs", inMacro("", "[<a_ $name>]"), inMacro("#[ignore]\n", "[<a_ $name>]"), ["skipped case"]],
 	["src/lib.rs", inMacro(""), inMacro("", "$test"), []],
@@ -307,6 +320,7 @@ async function weakenedInCargo(files, changes, failing = "cargo test --workspace
 
 test("the targets that a failing cargo never reached do not make up for a lost case", async () => {
 	const documented = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
+	const gated = cases(true, false).replace("case!(case1", '#[cfg(feature = "later")]\n$&');
 	const shop = {
 		"Cargo.toml": crate("shop"),
 		"src/lib.rs": documented,
@@ -321,10 +335,10 @@ test("the targets that a failing cargo never reached do not make up for a lost c
 		"b/src/lib.rs": cases(true),
 	};
 	for (const [files, changes, expected] of [
-		[shop, { "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
+		[shop, { "tests/a.rs": gated, "src/lib.rs": `${documented}\n` }, ["removed null"]],
 		[shop, { "tests/a.rs": cases(true, true) }, []],
 		[shop, { "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
-		[workspace, { "a/src/lib.rs": cases(true) }, ["removed null"]],
+		[workspace, { "a/src/lib.rs": gated }, ["removed null"]],
 		[workspace, { "a/src/lib.rs": cases(true), "b/src/lib.rs": cases(true, true) }, []],
 	]) {
 		assert.deepEqual(await weakenedInCargo(files, changes), expected, Object.keys(changes).join());

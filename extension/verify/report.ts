@@ -154,11 +154,15 @@ export function located(command: string, folders: string[]): string {
 	return `\`${oneLine(command)}\`${folders.every((folder) => folder === ".") ? "" : ` in ${some(folders, 3)}`}`;
 }
 
-export function describeWeakening({ path, how, test, hadFailed }: Weakening): string {
+export function describeWeakening({ path, how, test, row, fewer, hadFailed }: Weakening): string {
 	if (how === "script")
 		return `the test script in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
-	if (test === null) return `fewer tests run since ${path} changed than when they failed`;
-	const subject = path.split("/").at(-1) === test ? path : `"${test}" in ${path}`;
+	if (test === null) {
+		const tests = fewer === 1 ? "1 test fewer runs" : `${fewer ? `${fewer} ` : ""}fewer tests run`;
+		return `since ${path} changed, ${tests} than in the run that failed`;
+	}
+	const whole = path.split("/").at(-1) === test ? path : `"${test}" in ${path}`;
+	const subject = row === undefined ? whole : `the case (${oneLine(row, 50)}) of ${whole}`;
 	return `${subject} ${how === "removed" ? "was removed" : "is newly skipped"}${hadFailed ? " after it failed" : ""}`;
 }
 

@@ -116,7 +116,9 @@ function lack(report: Report, list: (names: string[]) => string): string {
 		return `${how} since the last change; needs ${list(report.needed.map(needed))}`;
 	}
 	if (report.checks.some((it) => hasFailed(it) && it.isStale)) return "the failed check must run again";
-	return report.weakened?.length ? "the tests were weakened" : "not checked since the last change";
+	return report.weakened?.length
+		? "the tests were weakened (verifyPolicy.allowWeakerTests allows that)"
+		: "not checked since the last change";
 }
 
 export function headline(report: Report): string {

@@ -183,7 +183,7 @@ fn go(lines: &[&str]) -> Option<Counts> {
 /// The lines that name a test that failed.
 pub fn failed_tests(output: &str) -> impl Iterator<Item = &str> {
     const STARTS: &[&str] = &["FAILED ", "ERROR ", "FAIL: ", "ERROR: test", "--- FAIL: ", "not ok ", "✖ ", "● ", "× "];
-    output.lines().map(str::trim).filter(|line| {
+    output.lines().map(str::trim).filter(|line| *line != "✖ failing tests:").filter(|line| {
         STARTS.iter().any(|start| line.starts_with(start))
             || line.ends_with(" ... FAILED")
             || (line.starts_with("---- ") && line.ends_with(" stdout ----"))

@@ -1,7 +1,6 @@
 //! What a check's output says: its totals and, if it failed, its telling lines and a hint.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
@@ -91,22 +90,6 @@ impl Run {
         let failed_tests =
             (least..=MAX_FAILED_TESTS).contains(&named.len()).then(|| named.into_iter().map(cut).collect());
         Self { outcome, lines: telling_lines(&output), hint: Some(hint.to_owned()), failed_tests, ..run }
-    }
-
-    /// Whether the test `name` of `file` was among its failures. If its output does not say which were, any may have been.
-    pub(super) fn may_have_failed_at(&self, name: &str, file: &Path) -> bool {
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        // A title may be a template, of which only the start is printed as it stands.
-        let name = name.split(['$', '%']).next().unwrap_or(name).trim_end();
-        let file = file.file_name().unwrap_or_default().to_string_lossy();
-        let names = |line: &String| {
-            let is_whole =
-                |(at, _): (usize, _)| !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word);
-            // A file that cannot be loaded fails as a whole.
-            line.match_indices(name).any(is_whole)
-                || (line.contains(&*file) && !line.contains("::") && !line.contains(" > "))
-        };
-        self.failed_tests.as_ref().is_none_or(|lines| lines.iter().any(names))
     }
 
     /// Whether it shows no fault that `earlier` did not. Numbers are left out, since times and line numbers move.

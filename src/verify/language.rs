@@ -82,6 +82,13 @@ pub fn is_auxiliary(language: &str) -> bool {
     ["docker", "postgres", "shell"].contains(&language)
 }
 
+/// Whether `file` is there only for tests, as their code or their data.
+pub fn is_for_tests(file: &Path) -> bool {
+    is_test_data(file)
+        || is_in(file, &["test", "tests", "__tests__"])
+        || is_named(file, "test.rs tests.rs *_test.rs *_tests.rs".split(' '))
+}
+
 /// The language of `file`, if a runner would look for tests in it. It is asked of every file of a project.
 pub fn test_language(file: &Path) -> Option<&'static str> {
     let (stem, extension) = file.file_name()?.to_str()?.rsplit_once('.')?;

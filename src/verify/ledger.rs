@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::check::{Check, Suite};
+use super::comparison::Revision;
 use super::counts::{Counts, Target};
-use super::revisions::Revision;
 use crate::workspace::Node;
 
 /// One file's step from one content to another.
@@ -223,6 +223,16 @@ impl Ledger {
             }
         }
         self.revisions.retain(|(_, revision)| self.open.contains_key(&revision.path));
+    }
+
+    /// The test runs whose failure stood at `time`, of the checks that are wanted.
+    pub fn failures_at(&self, time: usize, is_wanted: impl Fn(&Check) -> bool) -> Vec<&Run> {
+        let mut standing: Vec<&Run> = Vec::new();
+        for (_, run) in self.runs.iter().filter(|(then, run)| *then < time && is_wanted(&run.check)) {
+            standing.retain(|earlier| !run.replaces(earlier));
+            standing.extend((run.has_failed() && run.is_of_tests()).then_some(run));
+        }
+        standing
     }
 
     fn change(&mut self, Change { path, before, after, stands_for, .. }: Change) {

@@ -2,16 +2,22 @@
 //!
 //! A [`Tracker`] is told when each tool call begins and ends. It finds the checks in a command (`check`), arranges to
 //! learn their own exit status (`plan`), takes `changes` from the workspace, and writes both into the `ledger`, from
-//! which `account` says what is verified. `suite` tells a whole test run from a part of one, and `weakening` whether the
-//! tests still ask for as much as they did.
+//! which `account` says what is verified. `suite` tells a whole test run from a part of one.
+//!
+//! `weakening` says whether the tests still ask for as much as they did. It goes by the `comparison` of each test file's
+//! `outline` before and after a change, by `blame`, which ties a failure to a test, and failing those by a `shortfall`.
 
 mod account;
 mod arguments;
 mod artifacts;
+mod blame;
+mod cases;
 mod changes;
 mod check;
+mod comparison;
 pub mod corrections;
 mod counts;
+mod declared;
 mod evidence;
 mod language;
 mod ledger;
@@ -20,8 +26,11 @@ mod plan;
 mod project;
 mod required;
 mod revisions;
+mod script;
+mod shortfall;
 mod stored;
 mod suite;
+mod tokens;
 mod tracker;
 mod weakening;
 
@@ -35,10 +44,10 @@ pub use tracker::{Ending, Tracker};
 pub(crate) mod json {
     pub use super::account::{Account, File, Latest, Standing};
     pub use super::check::{Check, Suite};
+    pub use super::comparison::{Revision, Test};
     pub use super::corrections::Candidate;
     pub use super::counts::{Counts, Target};
     pub use super::ledger::{Change, Event, Outcome, Run};
     pub use super::project::Validation;
-    pub use super::revisions::{Revision, Test};
     pub use super::weakening::Weakening;
 }

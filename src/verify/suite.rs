@@ -6,7 +6,7 @@ use super::arguments::among;
 use super::check::{Check, Suite};
 use super::language::test_language;
 use super::ledger::Run;
-use super::outline::tests_in;
+use super::outline::holds_tests;
 use super::project::{Projects, Validation, holds};
 use super::required::checks_of;
 use crate::files::read_text;
@@ -27,10 +27,7 @@ impl Projects<'_> {
     pub(super) fn has_tests(&self, folder: &Path, language: &str) -> bool {
         let holds_one = |file: &PathBuf| {
             let text = read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
-            let is_example =
-                |line: &str| among("/// //!", line.trim().trim_end_matches("rust").trim_end_matches(" ```"));
-            let mut fences = text.lines().filter(|line| line.contains(" ```")).step_by(2);
-            tests_in(file, &text).iter().any(|it| !it.is_group) || fences.any(is_example)
+            holds_tests(file, &text)
         };
         !among("rust go", language) || !self.files.has_tree() || self.test_files(folder, language).iter().any(holds_one)
     }
@@ -119,9 +116,8 @@ impl Projects<'_> {
         let configured = if suite.runner == "pytest" { pytest_paths(project) } else { Vec::new() };
         files.retain(|file| configured.is_empty() || configured.iter().any(|it| file.starts_with(it)));
         let is_needed = |file: &Path| {
-            let holds_tests = |text: String| tests_in(file, &text).iter().any(|it| !it.is_group);
             (with_packages || self.project_of(file).unwrap_or(self.root()) == project)
-                && read_text(file, MAX_BYTES).ok().flatten().is_none_or(holds_tests)
+                && read_text(file, MAX_BYTES).ok().flatten().is_none_or(|text| holds_tests(file, &text))
         };
         !files.is_empty() && files.iter().all(|file| paths.iter().any(|it| file.starts_with(it)) || !is_needed(file))
     }

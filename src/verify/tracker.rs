@@ -381,7 +381,8 @@ impl Tracker {
             let matters = |file: &PathBuf| call.plan.shows.contains(file) || (!is_prose(file) && is_checked(file));
             call.is_overlapped |= files.iter().any(|change| matters(&change.path));
         }
-        let revisions = self.revisions.of(&files);
+        let revisions =
+            self.revisions.of(&files, |file| self.ledger.failures_at(usize::MAX, |it| projects.covers(it, file)));
         self.record(Event::Changed { files });
         if !revisions.is_empty() {
             self.record(Event::Revised { files: revisions });
