@@ -128,7 +128,7 @@ impl<'a> Code<'a> {
             "for" => {
                 let looped = (at..at + NEAR).find(|it| self.is(*it, "in of range"))? + 1;
                 // The body is the last thing in the head's line, or follows it.
-                let is_of_head = |it: &usize| !self.tokens[*it].starts_line && !self.is(*it, ": )");
+                let is_of_head = |it: &usize| !self.tokens[*it].starts_line && !self.is(*it, ": ) }");
                 let last =
                     self.outermost(looped..usize::MAX).take(NEAR).take_while(is_of_head).last().unwrap_or(looped);
                 self.checks_from(at, if self.is(last, "{") { last } else { self.next(last) }).then_some(looped)
@@ -255,7 +255,7 @@ impl<'a> Code<'a> {
         let names: Vec<_> =
             rest.clone().step_by(2).take_while(is_name).take(NEAR).map(|at| self.tokens[at].text).collect();
         let source = |open: &usize| &self.text[self.tokens[open - 1].offset..=self.tokens[self.next(*open) - 1].offset];
-        let (attributes, row) = (outer.iter().chain(&inner).map(source).collect(), self.row(rest));
+        let (attributes, row) = (outer.iter().chain(&inner).take(NEAR).map(source).collect(), self.row(rest));
         Case { attributes, words: if names.is_empty() && is_known { row.words } else { names }, ..row }
     }
 }

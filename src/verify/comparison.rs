@@ -197,3 +197,38 @@ fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
 fn digests<'a>(values: impl IntoIterator<Item = &'a str>) -> Values {
     values.into_iter().take(MAX_VALUES).map(|value| digest([value]) as u16).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verify::counts::Printed;
+
+    #[test]
+    fn half_written_text_is_read_and_what_it_loses_comes_back() {
+        let pieces = "for| x in | of |range |[|]|(|)|{|}|,|\n|\n    | = |x|1|-2.5|é|\"|'|`|\\|r#\"|\"\"\"|/|//|/*|#|#[test]\n|\
+                      #[case(|fn a()|mod tests {|t!(|a: |.each(|.forEach(|@m.parametrize(|ids=|def test_a():|test(|)(| assert |\
+                      func TestA(|/// ```\n|macro_rules! t |fn $a| + ";
+        let pieces: Vec<&str> = pieces.split('|').collect();
+        let mut seed = 17_u64;
+        let mut text = || -> String {
+            let mut next = || {
+                seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+                (seed >> 33) as usize
+            };
+            (0..next() % 40).map(|_| pieces[next() % pieces.len()]).collect()
+        };
+        let printed = Printed { text: "FAILED x.py::test_a[1-é]", is_partial: false, is_shared: false };
+        let failure = Run::ended(Default::default(), 1, printed);
+        let mut found = 0;
+        for file in ["tests/a.rs", "test_a.py", "a.test.js", "a_test.go"].map(Path::new).repeat(2000) {
+            let text = text();
+            let same = compare(file, Some(&text), Some(&text), &[&failure]);
+            assert!(same.lost.is_empty() && same.gained.is_empty() && same.taken_on.is_empty(), "{text}");
+            let names = |tests: Vec<Test>| tests.into_iter().map(|it| (it.name, it.skips)).collect::<Vec<_>>();
+            let lost = names(compare(file, Some(&text), None, &[&failure]).lost);
+            found += lost.len() - 1;
+            assert_eq!(lost, names(compare(file, None, Some(&text), &[]).gained), "{text}");
+        }
+        assert!(found > 100, "only {found} tests and cases were made");
+    }
+}
