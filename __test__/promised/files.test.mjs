@@ -10,7 +10,7 @@ import { rpcPi } from "../support/rpc.mjs";
 import { ROOT } from "../support/scratch.mjs";
 import { runHost } from "../support/sdk-host.mjs";
 import { sentIn, timesIn, untilSent, withStandIn } from "../support/trail.mjs";
-import { DONE, read, reportsOf, write } from "../support/verify.mjs";
+import { committed, DONE, read, reportsOf, tracked, write } from "../support/verify.mjs";
 
 /** A scratch home with the files that `release` stored, and Trail's stand-in. */
 function restored(release) {
@@ -132,4 +132,16 @@ describe("the files of 0.1.0", () => {
 		const { data } = entries.findLast(({ customType }) => customType === "belay-report");
 		assert.deepEqual(JSON.parse((await runHost(project, code)).stdout), data);
 	});
+});
+
+test("a ledger of 0.2.0 still tells of its weakened tests", async () => {
+	const project = committed({ "Cargo.toml": "", "tests/sum.rs": "" });
+	const { tracker } = await tracked(project, ".", { isStrict: true });
+	const events = readFileSync(join(ROOT, "__test__/promised/0.2.0/ledger.json"), "utf8");
+	assert.equal(await tracker.restore(JSON.parse(events.replaceAll("/srv", project.home))), 0);
+	const path = project.path("tests/sum.rs");
+	assert.deepEqual((await tracker.account()).weakened, [
+		{ path, how: "removed", test: "adds", hadFailed: true },
+		{ path, how: "skipped", test: "zero", hadFailed: false },
+	]);
 });
