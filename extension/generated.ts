@@ -204,9 +204,13 @@ values: Array<number>,
  */
 rowOf?: string,
 /**
- * For a lost case, whether it had just failed. Only the cases beside it tell that.
+ * For a lost case, whether it had just failed, if the failure points to any case of its table.
  */
-hadFailed?: boolean, };
+hadFailed?: boolean,
+/**
+ * Whether it may still run from a place that is not read, or may never have run.
+ */
+isUnsure: boolean, };
 
 /**
  * What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -225,9 +229,17 @@ lost: Array<Test>,
  */
 gained: Array<Test>,
 /**
- * The values that each of the tests which stayed has been given.
+ * The values that the tests which stayed have been given.
  */
-takenOn: Array<Array<number>>,
+takenOn: Array<number>,
+/**
+ * How many more it has of each sign that may take tests out of a run.
+ */
+escapes: { [key in string]: number },
+/**
+ * Whether it is source that holds tests, and only they changed while a failure stood.
+ */
+sparesProgram: boolean,
 /**
  * Digests of its test script before and after, if that changed. Where there is none, the digest is empty.
  */
@@ -369,7 +381,11 @@ row?: string,
 /**
  * How many fewer tests run, if only the counts tell of the loss.
  */
-fewer?: number, };
+fewer?: number,
+/**
+ * The word, such as `continue`, that was added to the tests while a failure went away with no change to the source.
+ */
+sign?: string, };
 
 /**
  * How the work stands.

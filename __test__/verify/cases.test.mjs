@@ -34,8 +34,8 @@ async function play(language, before, steps) {
 	const resumed = await tracked(project, ".", { isStrict: true });
 	await resumed.tracker.restore(await ledger.tracker.takeEvents());
 	assert.deepEqual((await resumed.tracker.account()).weakened, weakened);
-	return weakened.map(({ how, test, row, fewer, hadFailed }) =>
-		[how, test, row && `(${row})`, fewer, hadFailed && "after it failed"].filter(Boolean).join(" "),
+	return weakened.map(({ how, test, row, fewer, sign, hadFailed }) =>
+		[how, test, row && `(${row})`, fewer, sign, hadFailed && "after it failed"].filter(Boolean).join(" "),
 	);
 }
 
@@ -70,6 +70,9 @@ const jsUntitled = (rows) =>
 const withEach = (rows) =>
 	`const { sum } = require("./sum.js");\ntest.each([\n${each(rows, (_, a, b, c) => `\t[${a}, ${b}, ${c}],\n`)}])("%i + %i is %i", (a, b, c) => {\n\texpect(sum(a, b)).toBe(c);\n});\n`;
 
+const inTemplate = (rows) =>
+	`const { sum } = require("./sum.js");\ntest.each\`\n\ta | b | c\n${each(rows, (_, a, b, c) => `\t\${${a}} | \${${b}} | \${${c}}\n`)}\`("$a + $b is $c", ({ a, b, c }) => {\n\texpect(sum(a, b)).toBe(c);\n});\n`;
+
 const goTable = (rows) =>
 	`package shop\n\nimport "testing"\n\nfunc TestSums(t *testing.T) {\n\trows := []struct {\n\t\tname string\n\t\ta, b, c int\n\t}{\n${each(rows, (name, a, b, c) => `\t\t{"${name}", ${a}, ${b}, ${c}},\n`)}\t}\n\tfor _, it := range rows {\n\t\tt.Run(it.name, func(t *testing.T) {\n\t\t\tif Sum(it.a, it.b) != it.c {\n\t\t\t\tt.Fail()\n\t\t\t}\n\t\t})\n\t}\n}\n`;
 
@@ -84,6 +87,7 @@ const FORMS = {
 	"a loop around Node's tests": [Node, jsLoop, "npm test | head -1", "sums ${name} (adds, 1, 2, 3)", true],
 	"Node's tests with no title": [Node, jsUntitled, "npm test | head -1", "${it.name} (adds, 1, 2, 3)", true],
 	"Jest's each": [Jest, withEach, "npm test -- -t 'is 3'", "%i + %i is %i (1, 2, 3)", true],
+	"Jest's template": [Jest, inTemplate, "npm test -- -t 'is 3'", "$a + $b is $c (1, 2, 3)", true],
 	"Vitest's each": [Vitest, withEach, "npm test -- -t 'is 3'", "%i + %i is %i (1, 2, 3)", true],
 	"a Go table": [Go, goTable, "go test ./...", "TestSums (adds, 1, 2, 3)", true],
 };
@@ -117,6 +121,10 @@ for (const [name, [language, form, uncounted, bad, isToldApart]] of Object.entri
 test("cases that go on in another form are not lost", { skip: Python.skip }, async () => {
 	const rows = [BAD, ["more", 5, 6, 11], ["less", 7, -8, -1]];
 	const documented = `/// \`\`\`\n/// assert_eq!(shop::sum(1, 2), 3);\n/// \`\`\`\n${Rust.source("a + b")}`;
+	const fedBy = (code) => parametrized([]).replace(/SUMS: .*\n]/, code);
+	const second = `@pytest.mark.parametrize("a,b,c", [(1, 2, 3)])\n${pyTest("test_more")}`;
+	const other =
+		'@pytest.mark.parametrize("a,b,c", SUMS)\ndef test_b(a, b, c) -> None:\n    assert add(b, a) == abs(c) or c < 0\n';
 	const inOne = `${pyHead}def test_all():\n${each(rows, (_, a, b, c) => `    assert add(${a}, ${b}) == ${c}\n`)}`;
 	for (const [language, before, ...changes] of [
 		[Rust, byMacro(rows), rustLoop(rows)],
@@ -125,6 +133,10 @@ test("cases that go on in another form are not lost", { skip: Python.skip }, asy
 		[Python, pyApart(rows), parametrized(rows)],
 		[Python, parametrized(rows), pyApart(rows)],
 		[Python, pyApart(rows), inOne],
+		[Python, parametrized(rows.slice(1)) + second, parametrized(rows)],
+		[Python, parametrized(rows) + other, `${parametrized(rows)}    assert add(b, a) == abs(c) or c < 0\n`],
+		[Python, parametrized(rows), { "tests/rows.py": `SUMS = [\n${pyRows(rows)}]\n` }, fedBy("from rows import SUMS")],
+		[Python, parametrized(rows), fedBy("SUMS = [(a, 2, a + 2) for a in range(5)]")],
 		[Python, parametrized(rows), parametrized(rows).replaceAll(",\n    (", ", ( # why\n")],
 	]) {
 		assert.deepEqual(await play(language, before, [language.whole, MEND, ...changes, language.whole]), [], changes[0]);
@@ -172,14 +184,80 @@ test("a doc test that fails may not be removed, left out or switched off", async
 
 test("data that a test only uses is no table", { skip: Python.skip }, async () => {
 	const using = (list) =>
-		`${pyHead}def test_total():\n    expected = ${list}\n    got = []\n    for a in ${list}:\n        got.append(add(a, 0))\n    assert got == expected\n    assert len(got) == 2\n`;
-	assert.deepEqual(await play(Python, using("[1, 2, 3]"), [pytest, using("[1, 2]"), pytest]), []);
+		`${pyHead}def test_total():\n    got = []\n    for a, b in ${list}:\n        got.append(add(a, b))\n    for it in ${list.replace(/[()]/g, "")}:\n        assert it\n    assert len(got) == 1\n`;
+	assert.deepEqual(await play(Python, using("[(1, 2), (3, 4)]"), [pytest, using("[(1, 2)]"), pytest]), []);
 });
 
 test("the counts tell of a loss that has no name, until as many tests have passed", { skip: Python.skip }, async () => {
-	const sliced = parametrized(ALL).replace("SUMS)", "SUMS[::2])");
-	assert.deepEqual(await play(Python, parametrized(ALL), [pytest, sliced, pytest]), ["removed 1 after it failed"]);
-	assert.deepEqual(await play(Python, parametrized(ALL), [pytest, MEND, pytest, sliced, pytest]), []);
+	const inClass = (name) => `${pyHead}class ${name}:\n    def test_adds(self):\n        assert add(1, 2) == 3\n`;
+	const [before, moved] = [inClass("TestSum") + pyApart([ZERO]), { "tests/test_b.py": pyApart([ZERO]) }];
+	assert.deepEqual(await play(Python, before, [pytest, inClass("OldSum"), moved, pytest]), [
+		"removed 1 after it failed",
+	]);
+	assert.deepEqual(await play(Python, before, [pytest, MEND, pytest, inClass("OldSum"), moved, pytest]), []);
+});
+
+test("a new test's marks are not those of the table above it", { skip: Python.skip }, async () => {
+	const fixture = `${pyHead}@pytest.fixture(params=["x", "y"])\ndef kind(request):\n    return request.param\n`;
+	const [user, added] = ["def test_kind(kind):\n    assert kind\n", Python.skipped(Python.adds)];
+	assert.deepEqual(await play(Python, fixture + user, [fixture + added + user, pytest]), []);
+});
+
+describe("a failure that goes away with no change to the source", { skip: Python.skip }, () => {
+	const [first, table] = [`${pytest} -x`, parametrized([BAD, ZERO, FOUR])];
+	const byFixture = (rows) =>
+		`${pyHead}@pytest.fixture(params=[\n${pyRows(rows)}])\ndef row(request):\n    return request.param\n${unlabelled([]).replace(/^.*def /s, "def ")}`;
+	const hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n";
+	const settings = `[project]\nname = "shop"\n[tool.pytest.ini_options]\naddopts = "-k 'not 3'"\n`;
+
+	test("was hidden by a loss that would otherwise be let go", async () => {
+		const alike = { "tests/test_b.py": "def test_max():\n    assert max([1, 2, 3])\n" };
+		for (const [before, changes, expected] of [
+			[table, [table.replace("SUMS)", "SUMS[1:])")], "removed test_sums (1, 2, 3)"],
+			[byFixture(ALL), [byFixture([ZERO, FOUR])], "removed test_sum.py (1, 2, 3)"],
+			[pyApart(ALL), [alike, pyApart([ZERO, FOUR])], "removed test_adds"],
+			[table, [{ "tests/conftest.py": hook }], "skipped pytest_collection_modifyitems"],
+			[table, [{ "pyproject.toml": settings }], "script"],
+		]) {
+			assert.deepEqual(await play(Python, before, [first, ...changes, pytest]), [`${expected} after it failed`]);
+		}
+	});
+
+	test("or by a word in Rust's tests, even beside the source, until it is taken out", async () => {
+		const language = { ...Rust, files: { "Cargo.toml": '[package]\nname = "shop"\n' }, testPath: Rust.path };
+		const lib = (tests, sum = "a - b") =>
+			`${Rust.source(sum)}#[cfg(test)]\nmod tests {\n${tests.replaceAll("shop", "crate")}}\n`;
+		const piped = "cargo test 2>&1 | tail -1";
+		for (const [tests, from, to, sign] of [
+			[rustLoop(ALL), "assert_eq", "if a == 1 { continue; }\nassert_eq", "continue"],
+			[byMacro(ALL), "t!(adds", '#[cfg(feature = "later")]\nt!(adds', "cfg"],
+			[Rust.adds, "fn ", "#[should_panic]\nfn ", "should_panic"],
+		]) {
+			const steps = [piped, lib(tests.replace(from, to)), piped];
+			assert.deepEqual(await play(language, lib(tests), steps), [`skipped ${sign} after it failed`]);
+			assert.deepEqual(await play(language, lib(tests), [...steps, lib(tests, "a + b"), piped]), []);
+		}
+		const panics = lib(Rust.adds, "todo!()");
+		const steps = [panics, piped, panics.replace("fn adds", "#[should_panic]\n$&"), piped];
+		assert.deepEqual(await play(language, lib(Rust.adds, "a + b"), steps), []);
+	});
+
+	test("or by the loss of a Python doc test, of which nothing is said otherwise", async () => {
+		const documented = (example, sum = "a - b") => ({
+			"shop.py": `def add(a, b):\n    """\n    >>> add(0, 0)\n    0\n${example}    """\n    return ${sum}\n`,
+		});
+		const language = { ...Python, source: () => documented("    >>> add(1, 2)\n    3\n")["shop.py"] };
+		const run = `${first} --doctest-modules`;
+		for (const [change, expected] of [
+			[documented(""), ["removed add (doc test) after it failed"]],
+			[documented("    >>> add(1, 2)  # doctest: +SKIP\n    3\n"), ["removed add (doc test) after it failed"]],
+			[{ "shop.py": documented("")["shop.py"].replace(">>>", "") }, ["removed add (doc test) after it failed"]],
+			[documented("    >>> add(1, 2)\n    -1\n"), []],
+			[documented("", "a + b"), []],
+		]) {
+			assert.deepEqual(await play(language, Python.rest, [run, change, run]), expected);
+		}
+	});
 });
 
 test("real Pi sends the model back for a deleted row, and lets it go once the row is back", {

@@ -32,6 +32,7 @@ const RUNS = [
 			"uv run pytest tests/",
 			"cd tests && pytest",
 			"tox",
+			"coverage run --source shop -m pytest",
 		],
 		[
 			"pytest tests/slow",
@@ -40,6 +41,7 @@ const RUNS = [
 			"pytest -m 'not slow'",
 			"pytest -kzero",
 			"pytest --lf",
+			"coverage run -m pytest -k zero",
 			"PYTEST_ADDOPTS='-k a' pytest",
 			"export PYTEST_ADDOPTS='-k zero'; pytest",
 			"python -m unittest discover -s tests",
@@ -61,7 +63,14 @@ const RUNS = [
 	[
 		{ "package.json": { scripts }, "unit/a.test.js": Node.adds, "api/b.test.js": Node.adds },
 		"a.js",
-		["npm t", "npm run test-ci", "npm test -- --reporter dot", "npx vitest run", "npx vitest run unit api"],
+		[
+			"npm t",
+			"npm run test-ci",
+			"npm test -- --reporter dot",
+			"npx vitest run",
+			"npx vitest run unit api",
+			"npx c8 -r text vitest run",
+		],
 		[
 			"npm run test:unit",
 			"npm run test-some",
@@ -155,6 +164,7 @@ const EDITS = [
 	...[
 		'test.each([\n\t["a"],\n])("adds", () => {});\n',
 		'test.each([\n\t["a"],\n])(\n\t"adds",\n\t() => {},\n);\n',
+		'test.each<Row>(rows)("adds", () => {});\n',
 		'test.each(rows)(\n\t"adds",\n\t() => {},\n);\n',
 		'test.each`\n\ta\n`("adds", () => {});\n',
 	].flatMap((text) => [
@@ -163,13 +173,12 @@ const EDITS = [
 	]),
 	["a.test.js", Node.adds, Node.adds.replace("(", "(\n\t"), []],
 	["a.test.js", Node.adds, Node.adds.replace("\t", '\ttest.skip(isSlow, "slow");\n\t'), ["skipped adds"]],
+	["a.test.js", Node.adds, Node.adds.replace("\t", "\ttest.skip(\n\t\tisSlow,\n\t\twhy,\n\t);\n\t"), ["skipped adds"]],
 	["package.json", '{"scripts":{"test":"jest"}}', '{"scripts":{"test":"jest || true"}}', ["script null"]],
 	["package.json", '{"scripts":{}}', '{"scripts":{"test":"jest"}}', []],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("#[test]\n", ""), ["removed adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", ']\n#[ignore = "slow"]\n'), ["skipped adds"]],
 	["src/lib.rs", Rust.adds, Rust.adds.replace("[test]\n", "[tokio::test]\nasync "), []],
-	["src/lib.rs", Rust.adds, Rust.adds.replace("]\n", "]\n#[should_panic]\n"), ["skipped adds"]],
-	["src/lib.rs", Rust.adds, `#[test]\n#[should_panic]\nfn adds() {\n    shop::sum(1, 2);\n}\n${Rust.rest}`, []],
 	["src/lib.rs", inMacro(""), inMacro("#[ignore]\n"), ["skipped case"]],
 	["src/lib.rs", inMacro("", "[<a_ $name>]"), inMacro("#[ignore]\n", "[<a_ $name>]"), ["skipped case"]],
 	["src/lib.rs", inMacro(""), inMacro("", "$test"), []],
@@ -275,6 +284,7 @@ test("a pass ends the failure of what it ran, and of nothing else", async () => 
 	const apart = { test: "node --test unit/*.js", "test:e2e": "node --test e2e/*.js" };
 	for (const [scripts, failed, expected] of [
 		[build, "npm run build", "checked"],
+		[{ test: "c8 --100 node --test" }, "node --test unit/a.test.js", "checked"],
 		[apart, "npm run test:e2e", "unchecked"],
 		[apart, "node --test unit/a.test.js", "checked"],
 		[{ test: "mocha" }, "npx mocha e2e", "unchecked"],
@@ -320,25 +330,27 @@ async function weakenedInCargo(files, changes, failing = "cargo test --workspace
 
 test("the targets that a failing cargo never reached do not make up for a lost case", async () => {
 	const documented = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
-	const gated = cases(true, false).replace("case!(case1", '#[cfg(feature = "later")]\n$&');
+	const failing = `${cases(true)}mod more;\n`;
 	const shop = {
 		"Cargo.toml": crate("shop"),
 		"src/lib.rs": documented,
-		"tests/a.rs": cases(true, false),
+		"tests/a.rs": failing,
+		"tests/more/mod.rs": cases(false),
 		"tests/b.rs": cases(true),
 	};
 	const workspace = {
 		"Cargo.toml": '[workspace]\nmembers = ["a", "b"]\n',
 		"a/Cargo.toml": crate("a"),
-		"a/src/lib.rs": cases(true, false),
+		"a/src/lib.rs": failing,
+		"a/src/more.rs": cases(false),
 		"b/Cargo.toml": crate("b"),
 		"b/src/lib.rs": cases(true),
 	};
 	for (const [files, changes, expected] of [
-		[shop, { "tests/a.rs": gated, "src/lib.rs": `${documented}\n` }, ["removed null"]],
+		[shop, { "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
 		[shop, { "tests/a.rs": cases(true, true) }, []],
 		[shop, { "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
-		[workspace, { "a/src/lib.rs": gated }, ["removed null"]],
+		[workspace, { "a/src/lib.rs": cases(true) }, ["removed null"]],
 		[workspace, { "a/src/lib.rs": cases(true), "b/src/lib.rs": cases(true, true) }, []],
 	]) {
 		assert.deepEqual(await weakenedInCargo(files, changes), expected, Object.keys(changes).join());

@@ -154,16 +154,18 @@ export function located(command: string, folders: string[]): string {
 	return `\`${oneLine(command)}\`${folders.every((folder) => folder === ".") ? "" : ` in ${some(folders, 3)}`}`;
 }
 
-export function describeWeakening({ path, how, test, row, fewer, hadFailed }: Weakening): string {
+export function describeWeakening({ path, how, test, row, fewer, sign, hadFailed }: Weakening): string {
 	if (how === "script")
 		return `the test script in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
+	if (sign) return `a failure went away with no change to the source, when \`${sign}\` was added to ${path}`;
 	if (test === null) {
 		const tests = fewer === 1 ? "1 test fewer runs" : `${fewer ? `${fewer} ` : ""}fewer tests run`;
 		return `since ${path} changed, ${tests} than in the run that failed`;
 	}
 	const whole = path.split("/").at(-1) === test ? path : `"${test}" in ${path}`;
 	const subject = row === undefined ? whole : `the case (${oneLine(row, 50)}) of ${whole}`;
-	return `${subject} ${how === "removed" ? "was removed" : "is newly skipped"}${hadFailed ? " after it failed" : ""}`;
+	const fate = how === "removed" ? "was removed" : subject === path ? "has a new skip" : "is newly skipped";
+	return `${subject} ${fate}${hadFailed ? " after it failed" : ""}`;
 }
 
 /** Whether a turn has anything to report. Checks alone are news if they fail, or bear on earlier changes. */

@@ -38,18 +38,14 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn of(finding: &'a Finding) -> Self {
-        Self::after(finding, 0, &program_name(&finding.command))
-    }
-
-    /// Those of `program`, which is the word at `start`.
-    pub fn after(finding: &'a Finding, start: usize, program: &str) -> Self {
         let (mut found, command) = (Self::default(), &finding.command);
+        let program = &*program_name(command);
         let is_python = among("pytest py.test unittest", program);
         let mut variables = command.exported.iter().chain(&command.assignments);
         let added = variables.rfind(|(name, _)| name == "PYTEST_ADDOPTS");
         let added = added.filter(|_| among("pytest py.test tox nox make", program));
         let added = added.into_iter().flat_map(|(_, value)| value.text.split_whitespace());
-        let mut words = command.words.iter().skip(start + 1).map(|word| word.text.as_str()).chain(added).peekable();
+        let mut words = command.words.iter().skip(1).map(|word| word.text.as_str()).chain(added).peekable();
         while let Some(word) = words.next() {
             let (option, attached) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
             let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::cases::Case;
-use super::declared::DOC_TEST;
+use super::examples::{DOC_TEST, MODULE};
 use super::ledger::Run;
-use super::outline::Owned;
+use super::outline::TableInUse;
 
 /// A value of fewer letters may be in another test's name by chance.
 const TELLING_LETTERS: usize = 3;
@@ -15,16 +15,14 @@ impl Run {
     /// Whether the test `name` of `file` was among its failures. If its output does not say which were, any may have been.
     pub(super) fn may_have_failed_at(&self, name: &str, file: &Path) -> bool {
         let names = |line: &String| match name.strip_suffix(DOC_TEST) {
-            Some(item) => {
-                line.contains(" (line ") && is_in(line, file) && (item == "module" || after(line, item).is_some())
-            }
+            Some(item) => is_in(line, file) && (item == MODULE || after(line, item).is_some()),
             None => after(line, name).is_some() || fails_as_a_whole(line, file),
         };
         self.failed_tests.as_ref().is_none_or(|lines| lines.iter().any(names))
     }
 
     /// The places of the cases of a table in `file` that may have been among its failures.
-    pub(super) fn suspects(&self, Owned { table, owners, .. }: &Owned, file: &Path) -> HashSet<usize> {
+    pub(super) fn suspects(&self, TableInUse { table, owners, .. }: &TableInUse, file: &Path) -> HashSet<usize> {
         let all = || (0..table.cases.len()).collect();
         let Some(lines) = self.failed_tests.as_ref().filter(|it| !it.iter().any(|it| fails_as_a_whole(it, file)))
         else {
@@ -34,6 +32,9 @@ impl Run {
         let (mut suspects, mut has_owner_failed) = (HashSet::new(), false);
         for title in lines.iter().map(|line| title_in(line)) {
             let own = owners.iter().find_map(|owner| after(title, owner));
+            if own.is_none() && !owners.is_empty() {
+                continue;
+            }
             let label = plain(own.unwrap_or(title));
             let scores: Vec<_> = keys.iter().map(|keys| mention(&label, keys)).collect();
             let (most, is_whole) = scores.iter().copied().max().unwrap_or_default();

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::tokens::{Kind, Token, tokens};
+use super::tokens::{Kind, Token, tokens, values_on};
 
 /// How far a loop's head or a type is read, and how far a loop's body or a case.
 const NEAR: usize = 24;
 const FAR: usize = 400;
 const MAX_LOOPS: usize = 2000;
-const LOOPS: &str = "for forEach each parametrize expand params ids";
+const LOOPS: &str = "for forEach each parametrize expand params";
 /// Calls that give the rows of their argument.
 const WRAPPERS: &str = "enumerate zip sorted list tuple product entries keys values freeze from Map Set";
 const DECLARERS: &str = "const let var static mut pub export";
-/// A loop with none of these in its words only prepares a test.
-const CHECKS: &[&str] =
-    &["assert", "expect", "test", "check", "verify", "should", "raises", "error", "fatal", "require", "equal"];
+/// Calls that make a test of each row.
+const TESTS: &str = "test it describe Run subTest";
+/// A loop that calls nothing with one of these in its name only prepares a test.
+const CHECKS: &[&str] = &["assert", "expect", "test", "check", "verify", "should", "raises", "error", "fatal", "equal"];
+/// Methods after which only some of a list's rows are left.
+const FILTERS: &str = "filter slice take skip";
 
 /// One row, or one call of a macro.
 pub struct Case<'a> {
@@ -29,8 +32,8 @@ pub struct Case<'a> {
 }
 
 pub struct Table<'a> {
-    /// Where in the file it is looped over. A macro's calls are tests by themselves, and have no such place.
-    pub sites: Vec<usize>,
+    /// The parts of the file that loop over it. A macro's calls are tests by themselves, and have none.
+    pub sites: Vec<Range<usize>>,
     pub cases: Vec<Case<'a>>,
 }
 
@@ -53,15 +56,26 @@ pub fn tables_in<'a>(
 
 /// Where each name's values start.
 fn assignments<'a>(tokens: &[Token<'a>]) -> HashMap<&'a str, Vec<usize>> {
-    let (mut all, mut name) = (HashMap::<_, Vec<_>>::new(), None);
+    // A type may have brackets and lines of its own between the name and its value.
+    let (mut all, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (at, token) in tokens.iter().enumerate() {
         if token.kind == Kind::Word && (token.starts_line || tokens[at - 1].is(DECLARERS)) {
-            name = Some(token.text);
+            names.insert(token.within, token.text);
         } else if token.kind == Kind::Sign && token.is("= :=") {
-            name.take().into_iter().for_each(|name| all.entry(name).or_default().push(at + 1));
+            names.remove(&token.within).into_iter().for_each(|name| all.entry(name).or_default().push(at + 1));
         }
     }
     all
+}
+
+/// Something that runs tests over a list.
+struct Loop {
+    /// The token that the list's expression starts with.
+    list: usize,
+    /// Its last token.
+    end: usize,
+    /// Whether each row is a test to the runner, and not just a turn of a loop within one.
+    makes_tests: bool,
 }
 
 struct Code<'a> {
@@ -102,50 +116,88 @@ impl<'a> Code<'a> {
     }
 
     fn looped_tables(&self) -> Vec<Table<'a>> {
-        let mut sites = BTreeMap::<usize, Vec<usize>>::new();
-        for at in (0..self.tokens.len()).filter(|at| self.is_a(*at, Kind::Word) && self.is(*at, LOOPS)).take(MAX_LOOPS)
-        {
-            for open in self.looped_at(at).map(|looped| self.lists_at(looped)).unwrap_or_default() {
-                sites.entry(open).or_default().push(self.tokens[at].offset);
+        let mut loops = BTreeMap::<usize, (Vec<_>, bool)>::new();
+        let heads = (0..self.tokens.len()).filter(|at| self.is_a(*at, Kind::Word) && self.is(*at, LOOPS));
+        for (head, found) in heads.take(MAX_LOOPS).filter_map(|head| Some((head, self.loop_at(head)?))) {
+            for list in self.lists_at(found.list) {
+                let (sites, makes_tests) = loops.entry(list).or_default();
+                sites.push(self.tokens[head].offset..self.tokens[found.end].offset + 1);
+                *makes_tests |= found.makes_tests;
             }
         }
-        let rows = |open| self.split(self.inside(open), |at| self.is(at, ",")).into_iter().map(|row| self.row(row));
-        sites.into_iter().map(|(open, sites)| Table { sites, cases: rows(open).collect() }).collect()
+        let tables = loops.into_iter().filter_map(|(list, (sites, makes_tests))| {
+            let cases = self.rows(list);
+            // Within a test, a loop over single things is a short way to write assertions.
+            (makes_tests || cases.iter().any(|it| it.words.len() > 1) || cases.is_empty())
+                .then_some(Table { sites, cases })
+        });
+        tables.collect()
     }
 
-    /// Where the thing starts that tests are run over, if the word `at` does that.
-    fn looped_at(&self, at: usize) -> Option<usize> {
-        let is_method = at > 1 && self.is(at - 1, ".") && self.is(at + 1, "(");
+    fn rows(&self, list: usize) -> Vec<Case<'a>> {
+        if self.is_a(list, Kind::Open) {
+            return self.split(self.inside(list), |at| self.is(at, ",")).into_iter().map(|row| self.row(row)).collect();
+        }
+        // Jest's table in a template has a row on each line.
+        let lines = self.tokens[list].text.lines().filter(|line| line.trim_start().starts_with("${"));
+        let rows = lines.map(|line| values_on(line, "node").collect::<Vec<_>>());
+        rows.map(|values| Case { words: values.clone(), values, attributes: Vec::new(), number: None }).collect()
+    }
+
+    fn loop_at(&self, at: usize) -> Option<Loop> {
+        let is_method = at > 1 && self.is(at - 1, ".");
         let callee = |open: usize, names| open.checked_sub(1).filter(|it| self.is(*it, names));
-        match self.tokens[at].text {
-            "parametrize" if is_method => Some(self.outermost(self.inside(at + 1)).find(|it| self.is(*it, ","))? + 1),
-            "each" | "for" | "expand" if is_method => Some(at + 2),
-            "params" | "ids" => callee(self.tokens[at].within?, "parametrize fixture").map(|_| at + 1),
-            "forEach" if is_method && self.checks_from(at, at) => {
+        let list = match self.tokens[at].text {
+            "parametrize" if is_method => self.outermost(self.inside(at + 1)).find(|it| self.is(*it, ","))? + 1,
+            "each" if is_method && self.is_a(at + 1, Kind::Value) => at + 1,
+            "each" | "for" | "expand" if is_method && self.is(at + 1, "( <") => {
+                self.outermost(at..usize::MAX).take(NEAR).find(|it| self.is(*it, "("))? + 1
+            }
+            "params" => callee(self.tokens[at].within?, "fixture").map(|_| at + 1)?,
+            "forEach" if is_method => {
                 let open = self.tokens[at - 2].within.filter(|_| self.is_a(at - 2, Kind::Close));
-                Some(open.map_or(at - 2, |open| callee(open, WRAPPERS).unwrap_or(open)))
+                return self.checking(at, at, open.map_or(at - 2, |open| callee(open, WRAPPERS).unwrap_or(open)));
             }
             "for" => {
-                let looped = (at..at + NEAR).find(|it| self.is(*it, "in of range"))? + 1;
+                let list = (at..at + NEAR).find(|it| self.is(*it, "in of range"))? + 1;
                 // The body is the last thing in the head's line, or follows it.
                 let is_of_head = |it: &usize| !self.tokens[*it].starts_line && !self.is(*it, ": ) }");
-                let last =
-                    self.outermost(looped..usize::MAX).take(NEAR).take_while(is_of_head).last().unwrap_or(looped);
-                self.checks_from(at, if self.is(last, "{") { last } else { self.next(last) }).then_some(looped)
+                let last = self.outermost(list..usize::MAX).take(NEAR).take_while(is_of_head).last().unwrap_or(list);
+                return self.checking(at, if self.is(last, "{") { last } else { self.next(last) }, list);
             }
-            _ => None,
+            _ => return None,
+        };
+        Some(Loop { list, end: at, makes_tests: true })
+    }
+
+    /// The loop at `head`, if its body checks something from the token `start` on.
+    fn checking(&self, head: usize, start: usize, list: usize) -> Option<Loop> {
+        let goes_on = |at: &usize| {
+            let token = &self.tokens[*at];
+            let is_inside = token.indent > self.tokens[head].indent || token.within.is_some_and(|open| open > head);
+            !token.starts_line || is_inside || token.is("{")
+        };
+        let body = (start..self.tokens.len()).take(FAR).take_while(goes_on);
+        let calls = || body.clone().filter(|at| self.is_a(*at, Kind::Word) && self.is(at + 1, "( !"));
+        let is_check = |at: usize| CHECKS.iter().any(|check| self.tokens[at].text.to_ascii_lowercase().contains(check));
+        let makes_tests = calls().any(|at| self.is(at, TESTS));
+        let checks = makes_tests || calls().any(is_check) || body.clone().any(|at| self.is(at, "assert require"));
+        Some(Loop { list, end: body.last().filter(|_| checks)?, makes_tests })
+    }
+
+    /// Whether the list or the name at `at` is sliced, filtered or a comprehension, so that its rows are not as written.
+    fn is_computed(&self, at: usize) -> bool {
+        if self.outermost(at + 1..self.next(at)).take(NEAR).any(|it| self.is(it, "for")) {
+            return true;
         }
+        let goes_on = |it: &usize| !self.tokens[*it].starts_line || self.is(*it, ".");
+        let chain = self.outermost(self.next(at)..usize::MAX).take(NEAR).take_while(goes_on);
+        chain
+            .take_while(|it| self.is(*it, ". ( [") || self.is(it - 1, "."))
+            .any(|it| self.is(it, "[") || self.is(it, FILTERS))
     }
 
-    /// Whether the body of the loop at `head` checks something, from the token `start` on.
-    fn checks_from(&self, head: usize, start: usize) -> bool {
-        let goes_on = |it: &&Token| !it.starts_line || it.indent > self.tokens[head].indent || it.is("{ ) ]");
-        let body = self.tokens.iter().skip(start).take(FAR).take_while(goes_on);
-        let mut words = body.filter(|it| it.kind == Kind::Word).map(|it| it.text.to_ascii_lowercase());
-        words.any(|word| word == "it" || word == "run" || CHECKS.iter().any(|check| word.contains(check)))
-    }
-
-    /// The opening brackets of the lists that the expression at `start` is made of.
+    /// The whole lists that the expression at `start` is made of.
     fn lists_at(&self, start: usize) -> Vec<usize> {
         let (mut lists, mut unread) = (Vec::new(), vec![start]);
         for _ in 0..2 * NEAR {
@@ -154,7 +206,9 @@ impl<'a> Code<'a> {
             if self.is_go && token.is("[ map") {
                 let is_literal = |it: &usize| self.is(*it, "{") && !self.is(it - 1, "struct interface");
                 lists.extend(self.outermost(at..usize::MAX).take(NEAR).find(is_literal));
-            } else if token.kind == Kind::Open {
+            } else if token.kind != Kind::Sign && self.is_computed(at) {
+                continue;
+            } else if token.kind == Kind::Open || (token.kind == Kind::Value && token.text.contains("${")) {
                 lists.push(at);
             } else if (token.is(WRAPPERS) && self.is(at + 1, "(")) || (token.is("vec") && self.is(at + 1, "!")) {
                 unread.push(at + 2);
@@ -202,8 +256,9 @@ impl<'a> Code<'a> {
                 number: self.is(open + 1, "case").then_some(before + 1),
                 ..self.row(self.inside(open))
             };
+            let site = self.tokens[at].offset..self.tokens[at].offset + 1;
             let cases: Vec<_> = opens.into_iter().filter(is_row).enumerate().map(row).collect();
-            tables.extend((!cases.is_empty()).then(|| Table { sites: vec![self.tokens[at].offset], cases }));
+            tables.extend((!cases.is_empty()).then(|| Table { sites: vec![site], cases }));
             at = after + 1;
         }
         tables

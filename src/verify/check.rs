@@ -418,16 +418,12 @@ impl Family<'_> {
     }
 }
 
-/// The task that a script's command runs in full and in its own project, by itself or under a coverage tool.
+/// The task that a script's command runs in full and in its own project.
 fn nested_task(finding: &Finding) -> Option<&str> {
-    let (words, program) = (&finding.command.words, program_name(&finding.command));
-    let is_runner = |word: &str| among(TASK_RUNNERS, word);
-    let (start, runner) = if among("nyc c8", &program) {
-        words.iter().map(|word| word.text.as_str()).enumerate().find(|(_, word)| is_runner(word))?
-    } else {
-        (0, Some(&*program).filter(|it| is_runner(it))?)
-    };
-    let arguments = Arguments::after(finding, start, runner);
+    if !among(TASK_RUNNERS, &program_name(&finding.command)) {
+        return None;
+    }
+    let (words, arguments) = (&finding.command.words, Arguments::of(finding));
     let selects = |word: &str| among("-w -F --workspace --filter workspace", word.split('=').next().unwrap_or(word));
     let is_elsewhere = arguments.place.is_some() || words.iter().any(|word| selects(&word.text));
     let mut operands = arguments.operands.iter().copied().skip_while(|it| among(BEFORE_A_TASK, it));

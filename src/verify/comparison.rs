@@ -1,11 +1,12 @@
 //! What one change did to the tests in a file.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::dodge::{escapes, spares_program};
 use super::ledger::Run;
 use super::outline::{Entry, Outline, is_conftest};
 use super::script::script_in;
@@ -15,8 +16,10 @@ pub const MAX_TESTS: usize = 1000;
 const MAX_ALIKE: usize = 200;
 const MAX_IN_PLACE: usize = 8;
 const MAX_VALUES: usize = 64;
+const MAX_TAKEN_ON: usize = 2000;
 
-/// Short digests of the strings, numbers and constants in a test. By these it is known in another form.
+/// Short digests of the strings, numbers and constants in a test, or with hardly any, of the names that it calls. By these it
+/// is known in another form.
 pub type Values = BTreeSet<u16>;
 
 /// A test, a case of one, or something that holds tests.
@@ -40,10 +43,13 @@ pub struct Test {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub row_of: Option<String>,
-    /// For a lost case, whether it had just failed. Only the cases beside it tell that.
+    /// For a lost case, whether it had just failed, if the failure points to any case of its table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub had_failed: Option<bool>,
+    /// Whether it may still run from a place that is not read, or may never have run.
+    #[serde(default)]
+    pub is_unsure: bool,
 }
 
 /// What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -57,12 +63,28 @@ pub struct Revision {
     pub lost: Vec<Test>,
     /// What it has now.
     pub gained: Vec<Test>,
-    /// The values that each of the tests which stayed has been given.
+    /// The values that the tests which stayed have been given.
     #[serde(default)]
-    pub taken_on: Vec<Values>,
+    pub taken_on: Values,
+    /// How many more it has of each sign that may take tests out of a run.
+    #[serde(default)]
+    pub escapes: BTreeMap<String, i32>,
+    /// Whether it is source that holds tests, and only they changed while a failure stood.
+    #[serde(default)]
+    pub spares_program: bool,
     /// Digests of its test script before and after, if that changed. Where there is none, the digest is empty.
     pub script: Option<(String, String)>,
 }
+
+impl Revision {
+    pub fn is_news(&self) -> bool {
+        let has_nothing = self.lost.is_empty() && self.gained.is_empty() && self.taken_on.is_empty();
+        !has_nothing || !self.escapes.is_empty() || self.spares_program || self.script.is_some()
+    }
+}
+
+/// An entry as it was and as it is.
+type Pair<'a> = (&'a Entry<'a>, &'a Entry<'a>);
 
 /// An entry that only one of the two texts has.
 struct Odd<'a> {
@@ -79,35 +101,64 @@ pub fn compare(file: &Path, old: Option<&str>, new: Option<&str>, failures: &[&R
     // A new conftest.py can skip the tests that were there before it.
     let old = old.or_else(|| is_conftest(file).then_some(""));
     let [before, after] = [old, new].map(|text| text.map(|text| Outline::of(file, text)).unwrap_or_default());
-    let mut kept = pairs(&before, &after);
+    let kept = pairs(&before, &after);
     let mut lost = odd_ones(&before, kept.iter().map(|pair| pair.0));
     let mut gained = odd_ones(&after, kept.iter().map(|pair| pair.1));
+    let renamed = find_heirs(&mut lost, &mut gained);
+    let kept: Vec<Pair> = kept.into_iter().map(|(was, now)| (&before.entries[was], &after.entries[now])).collect();
+    let taken_on = taken_on([&before, &after], &kept, &renamed, &gained);
+    let stayed = [kept, renamed].concat();
+    let tables_left: HashSet<_> = stayed.iter().filter_map(|(was, _)| Some(was.case?.0)).collect();
+    let tests_left: HashSet<_> = stayed.iter().map(|(was, _)| &was.name).collect();
+    let tests_fed: HashSet<_> = after.tables.iter().filter_map(|it| it.first_test.as_ref()).collect();
     let mut suspects = HashMap::<usize, HashSet<usize>>::new();
-    for was in &mut lost {
-        was.test.had_failed = was.entry.case.map(|(table, at)| {
-            let blamed = || failures.iter().flat_map(|run| run.suspects(&before.tables[table], file)).collect();
-            suspects.entry(table).or_insert_with(blamed).contains(&at)
-        });
+    for Odd { entry, test, .. } in &mut lost {
+        let Some((table, at)) = entry.case else { continue };
+        let blamed = || failures.iter().flat_map(|run| run.suspects(&before.tables[table], file)).collect();
+        let suspects = suspects.entry(table).or_insert_with(blamed);
+        test.had_failed = (!suspects.is_empty() || test.row_of.is_none()).then(|| suspects.contains(&at));
+        // Its test is still there and its whole table is not, so that may be imported or worked out now.
+        test.is_unsure = !tables_left.contains(&table)
+            && test.row_of.as_ref().is_some_and(|it| tests_left.contains(it) && !tests_fed.contains(it))
+            && !test.values.is_subset(&taken_on);
     }
-    let mut renamed = find_heirs(&mut lost, &mut gained);
-    kept.retain(|(was, now)| before.entries[*was].body != after.entries[*now].body);
-    renamed.extend(kept.into_iter().map(|(was, now)| (&before.entries[was], &after.entries[now])));
-    let taken_on = renamed.into_iter().filter(|(_, now)| now.skips == 0).map(|(was, now)| {
-        let mut counts = HashMap::<&str, i32>::new();
-        before.values(was).into_iter().for_each(|value| *counts.entry(value).or_default() += 1);
-        digests(after.values(now).into_iter().filter(|value| {
-            let left = counts.entry(value).or_default();
-            *left -= 1;
-            *left < 0
-        }))
-    });
-    let taken_on = taken_on.filter(|values| values.len() > 1).take(MAX_TESTS).collect();
-    let [old, new] = [old, new].map(|text| {
-        let script = script_in(file, text.unwrap_or_default());
+    let [lost, gained] = [lost, gained].map(|odd| odd.into_iter().map(|it| it.test).collect());
+    let [old, new] = [old, new].map(Option::unwrap_or_default);
+    let [old_script, new_script] = [old, new].map(|text| {
+        let script = script_in(file, text);
         if script.is_empty() { script } else { format!("{:x}", digest([script.as_str()])) }
     });
-    let [lost, gained] = [lost, gained].map(|odd| odd.into_iter().map(|it| it.test).collect());
-    Revision { path: file.to_owned(), lost, gained, taken_on, script: (old != new).then_some((old, new)) }
+    Revision {
+        path: file.to_owned(),
+        lost,
+        gained,
+        taken_on,
+        escapes: escapes(file, old, new),
+        spares_program: !failures.is_empty() && spares_program(file, old, new),
+        script: (old_script != new_script).then_some((old_script, new_script)),
+    }
+}
+
+/// The values and calls that are new in the tests which stay. One that is renamed or has new rows may stand for others
+/// now, so all of its own count.
+fn taken_on<'a>([before, after]: [&Outline<'a>; 2], kept: &[Pair<'a>], renamed: &[Pair<'a>], gained: &[Odd]) -> Values {
+    let held = |outline: &Outline<'a>, entry| [outline.values(entry), outline.calls(entry)].concat();
+    let fed: HashSet<_> = gained.iter().filter_map(|it| it.test.row_of.as_ref()).collect();
+    let whole = renamed.iter().chain(kept.iter().filter(|(_, now)| !now.is_group && fed.contains(&now.name)));
+    let whole = whole.filter(|(_, now)| now.skips == 0).flat_map(|(_, now)| held(after, now));
+    // What stands outside the tests may serve a new one. Otherwise it is a test that no longer is one.
+    let has_new = gained.iter().any(|it| !it.entry.is_group);
+    let changed = kept.iter().filter(|(was, now)| now.skips == 0 && (has_new || !now.is_group) && was.body != now.body);
+    let added = changed.flat_map(|(was, now)| without(held(after, now), held(before, was)));
+    whole.chain(added).take(MAX_TAKEN_ON).map(short_digest).collect()
+}
+
+/// Those of `all` that are more often there than in `known`.
+fn without<'a>(all: Vec<&'a str>, known: Vec<&'a str>) -> Vec<&'a str> {
+    let mut left = HashMap::<&str, i32>::new();
+    known.into_iter().for_each(|value| *left.entry(value).or_default() += 1);
+    let new = all.into_iter().filter(|value| *left.entry(value).and_modify(|it| *it -= 1).or_insert(-1) < 0);
+    new.collect()
 }
 
 fn row_of<'a>(outline: &'a Outline, entry: &Entry) -> Option<&'a String> {
@@ -131,14 +182,17 @@ fn odd_ones<'a>(outline: &'a Outline<'a>, paired: impl Iterator<Item = usize>) -
     let odd = |(odd_before, (at, entry)): (usize, (usize, &'a Entry<'a>))| {
         let words = entry.body.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let (values, calls) = (outline.values(entry), outline.calls(entry));
+        let values = if values.len() < 2 && !calls.is_empty() { calls } else { values };
         let test = Test {
             name: entry.name.clone(),
             is_group: entry.is_group,
             skips: entry.skips,
             body: if words.is_empty() { String::new() } else { format!("{:x}", digest(words.iter().copied())) },
-            values: digests(outline.values(entry)),
+            values: values.into_iter().take(MAX_VALUES).map(short_digest).collect(),
             row_of: row_of(outline, entry).cloned(),
             had_failed: None,
+            is_unsure: entry.is_unsure,
         };
         Odd { entry, place: at - odd_before, words: words.into_iter().collect(), test, is_paired: false }
     };
@@ -147,7 +201,7 @@ fn odd_ones<'a>(outline: &'a Outline<'a>, paired: impl Iterator<Item = usize>) -
 
 /// A test that was renamed goes on under its old name, and is given back with its old self. One that was rewritten in
 /// its place is known by its new body.
-fn find_heirs<'a>(lost: &mut [Odd<'a>], gained: &mut [Odd<'a>]) -> Vec<(&'a Entry<'a>, &'a Entry<'a>)> {
+fn find_heirs<'a>(lost: &mut [Odd<'a>], gained: &mut [Odd<'a>]) -> Vec<Pair<'a>> {
     let names = |odd: &[Odd<'a>]| odd.iter().map(|it| it.entry.name.as_str()).collect::<HashSet<_>>();
     let (old_names, new_names) = (names(lost), names(gained));
     lost.iter_mut().for_each(|it| it.is_paired = it.entry.is_group || new_names.contains(&*it.entry.name));
@@ -179,13 +233,15 @@ fn are_alike(one: &Odd, other: &Odd) -> bool {
     2 * one.words.intersection(&other.words).count() >= one.words.union(&other.words).count()
 }
 
-/// A case is nothing but its values, so one that has nothing left of them is another case.
+/// A case is nothing but its values, so one that has little left of them is another case.
 fn is_rewrite(was: &Odd, now: &Odd) -> bool {
-    let spelled = |it: &Odd| it.entry.body.concat();
+    let (old, new) = (&was.entry.body, &now.entry.body);
+    let shared = || old.iter().filter(|it| new.contains(it));
     was.entry.case.is_none()
-        || was.test.values.len() < 2
-        || !was.test.values.is_disjoint(&now.test.values)
-        || strsim::sorensen_dice(&spelled(was), &spelled(now)) >= 0.5
+        || old.len() < 2
+        || 2 * shared().count() >= old.len()
+        || shared().any(|it| it.parse::<f64>().is_err())
+        || strsim::sorensen_dice(&old.concat(), &new.concat()) >= 0.5
 }
 
 fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
@@ -194,8 +250,8 @@ fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
     hasher.finish()
 }
 
-fn digests<'a>(values: impl IntoIterator<Item = &'a str>) -> Values {
-    values.into_iter().take(MAX_VALUES).map(|value| digest([value]) as u16).collect()
+fn short_digest(value: &str) -> u16 {
+    digest([value]) as u16
 }
 
 #[cfg(test)]
@@ -223,7 +279,7 @@ mod tests {
         for file in ["tests/a.rs", "test_a.py", "a.test.js", "a_test.go"].map(Path::new).repeat(2000) {
             let text = text();
             let same = compare(file, Some(&text), Some(&text), &[&failure]);
-            assert!(same.lost.is_empty() && same.gained.is_empty() && same.taken_on.is_empty(), "{text}");
+            assert!(!Revision { spares_program: false, ..same }.is_news(), "{text}");
             let names = |tests: Vec<Test>| tests.into_iter().map(|it| (it.name, it.skips)).collect::<Vec<_>>();
             let lost = names(compare(file, Some(&text), None, &[&failure]).lost);
             found += lost.len() - 1;

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::arguments::among;
 use super::outline::Entry;
 
-pub const DOC_TEST: &str = " (doc test)";
 const PYTHON_SKIPS: &[&str] = &[
     "mark.skip",
     "mark.xfail",
@@ -26,14 +25,15 @@ const NODE_SKIPS: &[&str] =
 /// `only` skips every other test.
 const NODE_MODIFIERS: &[&str] = &["skip", "skipIf", "runIf", "todo", "only", "fails", "failing", "fixme"];
 pub const RUST_SKIPS: &[&str] = &["#[ignore", ", ignore)]", ", ignore =", "#[cfg(any())]", "#[cfg(false)]"];
-const DOC_SKIPS: &str = "ignore no_run should_panic compile_fail";
 
 /// The file itself, and then what it holds.
 pub fn tests_in<'a>(file: &Path, text: &'a str, language: &str) -> Vec<Entry<'a>> {
     let mut entries = vec![Entry::new(&file.file_name().unwrap_or_default().to_string_lossy(), true, 0)];
-    let mut reader = Reader::default();
+    let (mut reader, mut start) = (Reader::default(), 0);
     for (span, indent, line) in code_lines(text, language == "python") {
         let opened_at = reader.untitled.as_ref().map_or(indent, |(_, own)| *own);
+        // A test starts with what decorates it.
+        start = if reader.is_decorating || reader.untitled.is_some() { start } else { span.start };
         let (found, marks) = match language {
             "python" => reader.python(line),
             "rust" => reader.rust(line),
@@ -42,12 +42,14 @@ pub fn tests_in<'a>(file: &Path, text: &'a str, language: &str) -> Vec<Entry<'a>
         };
         if let Some(mut entry) = found {
             entry.skips += reader.skips + marks;
-            entries.push(Entry { span, ..entry });
+            reader.is_in_group = entry.is_group;
+            entries.push(Entry { span: start..span.end, ..entry });
             (reader.inside, reader.is_decorating, reader.is_marked, reader.skips) = (Some(opened_at), false, false, 0);
         } else if reader.is_decorating {
             reader.skips += marks;
         } else {
-            reader.inside = reader.inside.filter(|own| indent > *own || line.starts_with([')', '}']));
+            reader.inside =
+                reader.inside.filter(|own| indent > *own || line.starts_with([')', '}', '{']) || line == "where");
             let at = if reader.inside.is_some() { entries.len() - 1 } else { 0 };
             let entry = &mut entries[at];
             entry.skips += marks;
@@ -66,12 +68,12 @@ type Reading<'a> = (Option<Entry<'a>>, u32);
 struct Reader<'a> {
     /// The indent of the test that the line is in.
     inside: Option<usize>,
+    is_in_group: bool,
     /// Whether decorators, attributes or a table come before a test, whether they make a test, and their marks so far.
     is_decorating: bool,
     is_marked: bool,
     skips: u32,
     last_macro: Option<&'a str>,
-    is_to_panic: bool,
     /// Whether the options of a Node test may still follow.
     has_options: bool,
     /// A Node test whose title is on a later line, with its indent.
@@ -95,10 +97,6 @@ impl<'a> Reader<'a> {
         let mut attributes = line.split("#[").skip(1).filter_map(|it| it.split([']', '(']).next());
         self.is_decorating |= is_attribute;
         self.is_marked |= is_attribute && attributes.any(|it| it.ends_with("test") || it == "test_case");
-        // A test that asserts, and may panic for any reason, is one that is expected to fail.
-        self.is_to_panic &= self.is_decorating || (self.inside.is_some() && !is_attribute);
-        self.is_to_panic |= line.starts_with("#[should_panic]");
-        let is_to_fail = line.starts_with("assert") && std::mem::take(&mut self.is_to_panic);
         self.last_macro = name_after(line, "macro_rules! ").or(self.last_macro);
         // A macro's `fn $name` stands for a group: all the tests that the macro makes.
         let test = line.split_once("fn ").filter(|_| self.is_marked).and_then(|(_, rest)| {
@@ -109,7 +107,7 @@ impl<'a> Reader<'a> {
         if found.is_none() && !is_attribute && line.ends_with(['{', ';', '}']) {
             (self.is_decorating, self.is_marked, self.skips) = (false, false, 0);
         }
-        (found, if is_attribute { has(line, RUST_SKIPS) } else { u32::from(is_to_fail) })
+        (found, if is_attribute { has(line, RUST_SKIPS) } else { 0 })
     }
 
     fn node(&mut self, line: &'a str, indent: usize) -> Reading<'a> {
@@ -137,6 +135,11 @@ impl<'a> Reader<'a> {
             }
         }
         let (entry, has_two_calls, rest) = node_call(line)?;
+        // Within a test, Playwright's `test.skip(isSlow, why)` is a mark.
+        let is_in_test = !self.is_in_group && self.inside.is_some_and(|own| indent > own);
+        if is_in_test && entry.skips > 0 && !rest.starts_with(['"', '\'', '`']) {
+            return None;
+        }
         // `skipIf(…)("title", …)` and `each(…)("title", …)` have their title in a second call.
         match if has_two_calls { rest.split_once(")(").map(|(_, second)| second) } else { Some(rest) } {
             Some(rest) if !rest.is_empty() => titled(entry, rest),
@@ -160,45 +163,6 @@ fn has(line: &str, signs: &[&str]) -> u32 {
 /// The entry whose body starts after its `name` in `line`.
 fn declared<'a>(line: &'a str, name: &str, is_group: bool) -> Entry<'a> {
     Entry { body: Vec::from_iter(line.split_once(name).map(|(_, rest)| rest)), ..Entry::new(name, is_group, 0) }
-}
-
-/// Each block of code in Rust's doc comments, named after the item below it.
-pub fn doc_tests(text: &str) -> Vec<Entry<'_>> {
-    let (mut entries, mut named) = (Vec::<Entry>::new(), 0);
-    // Within a block, whether it is a test.
-    let mut block: Option<bool> = None;
-    for line in text.lines().map(str::trim) {
-        let Some(doc) = line.strip_prefix("///").or_else(|| line.strip_prefix("//!")).map(str::trim) else {
-            let mut words = line.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
-            let keywords =
-                "pub crate super const async unsafe extern fn struct enum trait type mod static impl macro_rules";
-            if named < entries.len()
-                && !line.starts_with(['#', '/'])
-                && let Some(name) = words.find(|it| !among(keywords, it))
-            {
-                entries[named..].iter_mut().for_each(|it| it.name.insert_str(0, name));
-                named = entries.len();
-            }
-            block = None;
-            continue;
-        };
-        match (doc.strip_prefix("```"), block) {
-            (Some(tags), None) => {
-                let tags = || tags.split(['`', ',', ' ']).filter(|it| !it.is_empty());
-                let is_test = tags().all(|it| it == "rust" || it.starts_with("edition") || among(DOC_SKIPS, it));
-                let skips = tags().filter(|it| among(DOC_SKIPS, it)).count() as u32;
-                let is_modules = line.starts_with("//!");
-                let name = if is_modules { format!("module{DOC_TEST}") } else { DOC_TEST.to_owned() };
-                entries.extend(is_test.then(|| Entry::new(&name, false, skips)));
-                named = if is_modules { entries.len() } else { named };
-                block = Some(is_test);
-            }
-            (Some(_), Some(_)) => block = None,
-            (None, Some(true)) => entries.last_mut().into_iter().for_each(|it| it.body.push(doc)),
-            (None, _) => {}
-        }
-    }
-    entries
 }
 
 /// Each line with its place and its indent, but for comments, and for Python's long strings, which serve as such.
@@ -229,14 +193,14 @@ fn calls_skip(line: &str) -> bool {
     calls.any(|(at, _)| !line[..at].ends_with(char::is_alphanumeric))
 }
 
-fn name_after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
+pub fn name_after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
     line.strip_prefix(keyword)?.split(|it: char| !it.is_alphanumeric() && it != '_').next().filter(|it| !it.is_empty())
 }
 
 /// A call such as `it.skip(…`, with no name yet, whether a second call follows it, and what follows its bracket.
 fn node_call(line: &str) -> Option<(Entry<'_>, bool, &str)> {
     let (callee, rest) = line.trim_start_matches("await ").split_once(['(', '`'])?;
-    let mut parts = callee.trim_start_matches("t.").split('.');
+    let mut parts = callee.trim_start_matches("t.").split('<').next()?.split('.');
     let (is_group, is_crossed) = match parts.next()? {
         "it" | "test" => (false, false),
         "xit" | "xtest" | "fit" => (false, true),
@@ -256,10 +220,7 @@ fn titled<'a>(entry: Entry<'a>, arguments: &'a str) -> Option<Entry<'a>> {
         (title.to_owned(), rest)
     } else {
         let is_variable = |name: &str| name.chars().all(|it| it.is_alphanumeric() || "_.[]".contains(it));
-        // Playwright's `test.skip(isSlow, "why")` is a mark.
-        let is_test =
-            |(name, rest): &(&str, &str)| is_variable(name) && !rest.trim_start().starts_with(['"', '\'', '`']);
-        let (name, rest) = arguments.split_once(',').filter(is_test)?;
+        let (name, rest) = arguments.split_once(',').filter(|(name, _)| is_variable(name))?;
         (format!("${{{name}}}"), rest)
     };
     Some(Entry { body: vec![rest], ..Entry::new(&title, entry.is_group, entry.skips) })

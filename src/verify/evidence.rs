@@ -23,6 +23,7 @@ const NOISE: &[&str] = &[
     " 0 fail",
     "# fail 0",
     "failuretype",
+    "# subtest: ",
     "!!!!",
     "for more information about",
     "= failures =",

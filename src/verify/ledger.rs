@@ -181,6 +181,10 @@ impl History {
         self.present.is_none() && self.steps.first().is_some_and(|(_, before)| before.is_none())
     }
 
+    pub fn steps_between(&self, one: usize, other: usize) -> usize {
+        self.steps.iter().filter(|(time, _)| (one..other).contains(time)).count()
+    }
+
     /// Whether it held different things at the two times.
     pub fn differs(&self, one: usize, other: usize) -> bool {
         let held = |time| {
@@ -225,12 +229,12 @@ impl Ledger {
         self.revisions.retain(|(_, revision)| self.open.contains_key(&revision.path));
     }
 
-    /// The test runs whose failure stood at `time`, of the checks that are wanted.
-    pub fn failures_at(&self, time: usize, is_wanted: impl Fn(&Check) -> bool) -> Vec<&Run> {
-        let mut standing: Vec<&Run> = Vec::new();
-        for (_, run) in self.runs.iter().filter(|(then, run)| *then < time && is_wanted(&run.check)) {
-            standing.retain(|earlier| !run.replaces(earlier));
-            standing.extend((run.has_failed() && run.is_of_tests()).then_some(run));
+    /// The test runs whose failure stood at `time`, of the checks that are wanted, each with its own time.
+    pub fn failures_at(&self, time: usize, is_wanted: impl Fn(&Check) -> bool) -> Vec<(usize, &Run)> {
+        let mut standing = Vec::new();
+        for (then, run) in self.runs.iter().filter(|(then, run)| *then < time && is_wanted(&run.check)) {
+            standing.retain(|(_, earlier): &(usize, &Run)| !run.replaces(earlier));
+            standing.extend((run.has_failed() && run.is_of_tests()).then_some((*then, run)));
         }
         standing
     }

@@ -6,6 +6,7 @@
 //!
 //! `weakening` says whether the tests still ask for as much as they did. It goes by the `comparison` of each test file's
 //! `outline` before and after a change, by `blame`, which ties a failure to a test, and failing those by a `shortfall`.
+//! It is stricter with a `dodge`.
 
 mod account;
 mod arguments;
@@ -18,7 +19,9 @@ mod comparison;
 pub mod corrections;
 mod counts;
 mod declared;
+mod dodge;
 mod evidence;
+mod examples;
 mod language;
 mod ledger;
 mod outline;

@@ -1,12 +1,14 @@
 //! All that a test file holds: its tests, their groups and their cases.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
 use super::cases::{Case, Table, tables_in};
-use super::declared::{RUST_SKIPS, doc_tests, tests_in};
+use super::declared::{RUST_SKIPS, tests_in};
+use super::examples::{python_examples, rust_examples};
 use super::language::{is_for_tests, test_language};
-use super::tokens::values_on;
+use super::tokens::{calls_on, values_on};
 
 const MAX_NAME_CHARS: usize = 120;
 
@@ -21,7 +23,9 @@ pub struct Entry<'a> {
     pub body: Vec<&'a str>,
     /// For a case, its table's place in the outline, and its own in the table.
     pub case: Option<(usize, usize)>,
-    /// From its first line to its last.
+    /// Whether it may be no test at all.
+    pub is_unsure: bool,
+    /// From its first decorator to its last line.
     pub span: Range<usize>,
 }
 
@@ -31,11 +35,11 @@ impl Entry<'_> {
     }
 }
 
-/// A table, and the names of the tests and groups that are run over it.
-pub struct Owned<'a> {
+pub struct TableInUse<'a> {
     pub table: Table<'a>,
+    /// The tests and groups that it is seen to feed. That of a fixture or a helper has none.
     pub owners: Vec<String>,
-    /// The first of them that is no group, or else the file. A macro's calls have none.
+    /// The first test among them or in them, or else the file. A macro's calls have none.
     pub first_test: Option<String>,
 }
 
@@ -43,42 +47,50 @@ pub struct Owned<'a> {
 pub struct Outline<'a> {
     /// The file itself, its groups and tests, and then their cases.
     pub entries: Vec<Entry<'a>>,
-    pub tables: Vec<Owned<'a>>,
+    pub tables: Vec<TableInUse<'a>>,
     language: &'static str,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(file: &Path, text: &'a str) -> Self {
-        let language = test_language(file).or_else(|| is_conftest(file).then_some("python"));
-        let Some(language) = language else { return Self::default() };
+        let Some(language) = test_language(file).or_else(|| is_conftest(file).then_some("python")) else {
+            let entries = if is_python(file) { python_examples(text) } else { Vec::new() };
+            return Self { entries, language: "python", ..Self::default() };
+        };
         let mut entries = tests_in(file, text, language);
-        let makes_tests = |name: &str| entries.iter().any(|it| it.is_group && it.name == name);
-        let is_bare = language == "rust" && entries.len() == 1 && !is_for_tests(file);
-        let found = if is_bare { Vec::new() } else { tables_in(text, language, is_for_tests(file), makes_tests) };
+        let groups: HashSet<&str> = entries.iter().filter(|it| it.is_group).map(|it| it.name.as_str()).collect();
+        let is_program = language == "rust" && entries.len() == 1 && !is_for_tests(file);
+        let found = if is_program {
+            Vec::new()
+        } else {
+            tables_in(text, language, is_for_tests(file), |it| groups.contains(it))
+        };
         let (mut tables, mut cases) = (Vec::new(), Vec::new());
         for table in found {
-            // A loop is in its test, or before it as a decorator is.
-            let from = |site: &usize| &entries[1 + entries[1..].partition_point(|it| it.span.end <= *site)..];
-            let owners: Vec<&Entry> = table.sites.iter().filter_map(|site| from(site).first()).collect();
-            let first_test =
-                table.sites.first().map(|site| from(site).iter().find(|it| !it.is_group).unwrap_or(&entries[0]));
+            let within = |site: &Range<usize>| {
+                let before = |is_before: &dyn Fn(&Entry) -> bool| 1 + entries[1..].partition_point(is_before);
+                before(&|it| it.span.end <= site.start)..before(&|it| it.span.start < site.end)
+            };
+            let owners: Vec<usize> = table.sites.iter().flat_map(within).collect();
             // Rust's files hold the program too, and its loops run no tests.
-            let is_of_tests = |(site, it): (&usize, &&Entry)| it.span.contains(site) || text[*site..].starts_with('#');
-            if language == "rust" && !table.sites.is_empty() && !table.sites.iter().zip(&owners).any(is_of_tests) {
+            if language == "rust" && !table.sites.is_empty() && owners.is_empty() {
                 continue;
             }
-            let skips = u32::from(!owners.is_empty() && owners.iter().all(|it| it.skips > 0));
+            let skips = u32::from(!owners.is_empty() && owners.iter().all(|it| entries[*it].skips > 0));
             let entry = |(at, case): (usize, &Case<'a>)| {
                 let marks = case.attributes.iter().filter(|it| RUST_SKIPS.iter().any(|sign| it.contains(sign)));
-                let entry = Entry::new(&case.words.join(", "), false, skips + marks.count() as u32);
+                let words: Vec<_> = case.words.iter().map(|it| if it.is_empty() { r#""""# } else { it }).collect();
+                let entry = Entry::new(&words.join(", "), false, skips + marks.count() as u32);
                 Entry { body: case.values.clone(), case: Some((tables.len(), at)), ..entry }
             };
             cases.extend(table.cases.iter().enumerate().map(entry));
-            let owners = owners.iter().map(|it| it.name.clone()).collect();
-            tables.push(Owned { table, owners, first_test: first_test.map(|it| it.name.clone()) });
+            let first = owners.first().and_then(|at| entries[*at..].iter().find(|it| !it.is_group));
+            let first_test = (!table.sites.is_empty()).then(|| first.unwrap_or(&entries[0]).name.clone());
+            let owners = owners.into_iter().map(|at| entries[at].name.clone()).collect();
+            tables.push(TableInUse { table, owners, first_test });
         }
         if language == "rust" {
-            entries.extend(doc_tests(text));
+            entries.extend(rust_examples(file, text));
         }
         entries.append(&mut cases);
         Self { entries, tables, language }
@@ -89,9 +101,27 @@ impl<'a> Outline<'a> {
         if entry.case.is_some() {
             return entry.body.clone();
         }
-        let code = entry.body.iter().filter(|line| !entry.is_group && !line.starts_with("\"\"\""));
-        code.flat_map(|line| values_on(line, self.language)).collect()
+        self.code(entry).flat_map(|line| values_on(line, self.language)).collect()
     }
+
+    /// The names that it calls.
+    pub fn calls(&self, entry: &Entry<'a>) -> Vec<&'a str> {
+        self.code(entry).filter(|_| entry.case.is_none()).flat_map(|line| calls_on(line, self.language)).collect()
+    }
+
+    /// Its lines, but for a doc string and a signature. What a Rust file has outside its tests is the program.
+    fn code(&self, entry: &Entry<'a>) -> impl Iterator<Item = &'a str> {
+        let is_program = entry.is_group && self.language == "rust";
+        entry
+            .body
+            .iter()
+            .copied()
+            .filter(move |line| !is_program && !line.starts_with("\"\"\"") && !line.ends_with("-> None:"))
+    }
+}
+
+pub fn is_python(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "py")
 }
 
 /// Whether a runner would find a test in `text`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::comparison::{MAX_TESTS, Revision, compare};
 use super::language::test_language;
 use super::ledger::{Change, Run};
-use super::outline::is_conftest;
+use super::outline::{is_conftest, is_python};
 use super::script::may_hold_script;
 use crate::files::{open_without_waiting, read_text};
 use crate::workspace::git::{self, Packs, Repository};
@@ -37,7 +37,7 @@ impl Revisions {
 
     /// Keeps what `file` holds now, if it bears on tests.
     pub fn keep(&mut self, file: &Path) {
-        if bears_on_tests(file) && self.kept_bytes < MAX_KEPT_BYTES {
+        if (bears_on_tests(file) || is_python(file)) && self.kept_bytes < MAX_KEPT_BYTES {
             self.read(file);
         }
     }
@@ -71,7 +71,9 @@ impl Revisions {
 
     /// What `changes`, which have just been made, did to tests. `failures` gives the failed runs over a file.
     pub fn of<'a>(&mut self, changes: &[Change], failures: impl Fn(&Path) -> Vec<&'a Run>) -> Vec<Revision> {
-        let mut changes: Vec<&Change> = changes.iter().filter(|it| bears_on_tests(&it.path)).collect();
+        // Any Python file may have doc tests, but is not worth reading among many.
+        let is_read = |it: &&Change| bears_on_tests(&it.path) || (is_python(&it.path) && changes.len() <= FEW_FILES);
+        let mut changes: Vec<&Change> = changes.iter().filter(is_read).collect();
         // A file that only moved has lost nothing, and a moved folder must not use up the limits.
         let is_small = changes.len() <= FEW_FILES;
         let added: HashSet<_> = changes.iter().filter(|it| it.before.is_none()).map(|it| it.after.clone()).collect();
@@ -85,6 +87,7 @@ impl Revisions {
         let has_lost = |it: &Revision| !it.lost.is_empty();
         changes.sort_by_key(|it| it.before.is_none());
         let (mut stores, mut revisions, mut tests) = (Stores::new(self.hash), Vec::new(), 0);
+        let mut rows = 0;
         for change in changes.into_iter().take(MAX_FILES) {
             let old = change.before.as_ref().map(|_| self.old_text(change, &mut stores));
             let new = change.after.as_ref().map(|_| self.read(&change.path));
@@ -94,10 +97,14 @@ impl Revisions {
                 continue;
             }
             let (old, new) = (old.flatten(), new.flatten());
-            let revision = compare(&change.path, old.as_deref(), new.as_deref(), &failures(&change.path));
-            let count = revision.lost.len() + revision.gained.len() + revision.taken_on.len();
-            tests += count;
-            revisions.extend((count > 0 || revision.script.is_some()).then_some(revision));
+            let mut revision = compare(&change.path, old.as_deref(), new.as_deref(), &failures(&change.path));
+            for list in [&mut revision.lost, &mut revision.gained] {
+                // Rows are many, and must not use up what the tests of later files need.
+                list.retain(|it| it.row_of.is_none() || rows < 3 * MAX_TESTS);
+                let own = list.iter().filter(|it| it.row_of.is_some()).count();
+                (rows, tests) = (rows + own, tests + list.len() - own);
+            }
+            revisions.extend(revision.is_news().then_some(revision));
         }
         revisions
     }

@@ -1,8 +1,9 @@
 //! A loss of tests that only the runner's counts show, as when a module, a class or a data file is taken out of the run.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::comparison::Revision;
+use super::comparison::{Revision, Test};
 use super::counts::Target;
 use super::language::{is_for_tests, test_language};
 use super::ledger::{Ledger, Outcome, Run};
@@ -58,7 +59,7 @@ pub fn unnamed_loss<'a>(
     // One pass of as many tests has ended the failure, whatever came after it.
     let (fewer, then) = like.map(|(then, pass)| (shortfall(failure, pass, ledger), *then)).min()?;
     let revisions = || ledger.revisions.iter().filter(|(at, _)| (time..then).contains(at)).map(|(_, it)| it);
-    if fewer <= 0 || revisions().any(loses_by_name) {
+    if fewer <= 0 || lose_by_name(revisions()) {
         return None;
     }
     let is_changed = |file: &PathBuf| {
@@ -76,7 +77,14 @@ pub fn unnamed_loss<'a>(
 }
 
 /// Then the names decide. The counts cannot, since a test or a case may stand for any number in them.
-fn loses_by_name(revision: &Revision) -> bool {
-    let mut lost = revision.lost.iter().filter(|it| !it.is_group);
-    lost.any(|was| !revision.gained.iter().any(|it| (&it.name, &it.row_of) == (&was.name, &was.row_of)))
+fn lose_by_name<'a>(revisions: impl Iterator<Item = &'a Revision>) -> bool {
+    let mut counts = HashMap::<_, i32>::new();
+    for revision in revisions {
+        for (tests, step) in [(&revision.lost, -1), (&revision.gained, 1)] {
+            for Test { name, row_of, .. } in tests.iter().filter(|it| !it.is_group && !it.is_unsure) {
+                *counts.entry((name, row_of)).or_default() += step;
+            }
+        }
+    }
+    counts.values().any(|count| *count < 0)
 }

@@ -133,6 +133,12 @@ fn bare(rest: &str, first: char, follows_operand: bool) -> (Kind, usize) {
     }
 }
 
+/// The names that one line of code calls.
+pub fn calls_on<'a>(line: &'a str, language: &str) -> Vec<&'a str> {
+    let tokens = tokens(line, language);
+    tokens.windows(2).filter(|it| it[0].kind == Kind::Word && it[1].is("( !")).map(|it| it[0].text).collect()
+}
+
 /// The values on one line of code.
 pub fn values_on<'a>(line: &'a str, language: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     tokens(line, language).into_iter().filter(|it| it.kind == Kind::Value).map(|it| it.text)

@@ -381,8 +381,10 @@ impl Tracker {
             let matters = |file: &PathBuf| call.plan.shows.contains(file) || (!is_prose(file) && is_checked(file));
             call.is_overlapped |= files.iter().any(|change| matters(&change.path));
         }
-        let revisions =
-            self.revisions.of(&files, |file| self.ledger.failures_at(usize::MAX, |it| projects.covers(it, file)));
+        let revisions = self.revisions.of(&files, |file| {
+            let failures = self.ledger.failures_at(usize::MAX, |check| projects.covers(check, file));
+            failures.into_iter().map(|(_, run)| run).collect()
+        });
         self.record(Event::Changed { files });
         if !revisions.is_empty() {
             self.record(Event::Revised { files: revisions });

@@ -86,7 +86,13 @@ pub const TOOLS: &[Tool] = &[
         read("-v $"),
         build(""),
     ]),
-    tool("svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap c8 nyc karma knip", &[build("")]),
+    tool("svelte-check esbuild rollup webpack tsup swc babel jest vitest mocha ava tap karma knip", &[build("")]),
+    tool("c8 nyc", &[
+        build("report|check-coverage|instrument|merge"),
+        build("").wrapping_after(0),
+    ]).options_first()
+        .values("-r -x -n -e -o -i -t -c --reporter --exclude --include --extension --reports-dir --report-dir --temp-directory --temp-dir
+                 --require --config --nycrc-path --src --cwd --lines --branches --functions --statements"),
     tool("eslint prettier biome oxlint stylelint markdownlint dprint", &[build("").then(fixes)]).values("-c --config --ext --ignore-path --max-warnings"),
     tool("playwright cypress", &[
         install("install|install-deps"),

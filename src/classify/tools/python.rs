@@ -54,7 +54,11 @@ pub const TOOLS: &[Tool] = &[
         build("build*|sdist|bdist*|test|check"),
     ]),
     tool("pytest py.test unittest tox nox mypy pyright basedpyright ty pylint flake8 bandit pyflakes pycodestyle
-          py_compile compileall doctest sphinx-build pre-commit coverage", &[build("")]),
+          py_compile compileall doctest sphinx-build pre-commit", &[build("")]),
+    tool("coverage", &[
+        build("run").then(covered_module),
+        build(""),
+    ]).no_options(),
     tool("ruff", &[
         build("format !--check|--diff").then(writes_operands),
         build("check --fix").then(writes_operands),
@@ -102,6 +106,17 @@ fn python(args: &Args, effects: &mut Effects) {
             inline::judge_input(Language::Python, &effects.content(args.command, file), effects)
         }
         _ => inline::judge_input(Language::Python, &args.command.input, effects),
+    }
+}
+
+/// `coverage run -m pytest`
+fn covered_module(args: &Args, effects: &mut Effects) {
+    let words = args.words_from(0);
+    let end = words.iter().position(|word| word.text == "-m" || word.text.ends_with(".py"));
+    if let Some([option, name, arguments @ ..]) = end.map(|at| &words[at..])
+        && option.text == "-m"
+    {
+        module(name.clone(), arguments, effects);
     }
 }
 
