@@ -208,9 +208,13 @@ rowOf?: string,
  */
 hadFailed?: boolean,
 /**
- * Whether it may still run from a place that is not read, or may never have run.
+ * Whether its loss may be none: it may run from a place that is not read, or never have run.
  */
-isUnsure: boolean, };
+isUnsure: boolean,
+/**
+ * Whether a test with none of its values has taken its place.
+ */
+isReplaced: boolean, };
 
 /**
  * What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -235,7 +239,7 @@ takenOn: Array<number>,
 /**
  * How many more it has of each sign that may take tests out of a run.
  */
-escapes: { [key in string]: number },
+signs: { [key in string]: number },
 /**
  * Whether it is source that holds tests, and only they changed while a failure stood.
  */
@@ -367,7 +371,7 @@ isNarrowed: boolean | null, };
  */
 export type Weakening = { path: string, how: "removed" | "skipped" | "script",
 /**
- * The test, unless the script changed, or only the counts tell of the loss.
+ * The test, unless the script changed, or only the counts or a sign tell of the loss.
  */
 test: string | null,
 /**
@@ -383,7 +387,7 @@ row?: string,
  */
 fewer?: number,
 /**
- * The word, such as `continue`, that was added to the tests while a failure went away with no change to the source.
+ * The word, such as `continue`, that was added to the tests to make a failure go away.
  */
 sign?: string, };
 

@@ -143,6 +143,18 @@ test("cases that go on in another form are not lost", { skip: Python.skip }, asy
 	}
 });
 
+test("a failing test does not go on in one that only shares its numbers", { skip: Python.skip }, async () => {
+	const touched = { "shop.py": Python.source("abs(a - b)") };
+	const other = (body) => ({ "tests/test_b.py": `def test_max():\n    assert ${body}\n` });
+	for (const steps of [
+		[other("max([1, 2, 3])"), pytest, touched],
+		[pytest, touched, other("max(1, 2) == 2\n    assert max(2, 3) == 3")],
+	]) {
+		const told = await play(Python, pyApart(ALL), [...steps, pyApart([ZERO, FOUR]), pytest]);
+		assert.deepEqual(told, ["removed test_adds after it failed"]);
+	}
+});
+
 test("a case is skipped by an attribute, or by a move to a test that is", { skip: Python.skip }, async () => {
 	const gated = byMacro(ALL).replace("t!(adds", "#[cfg(any())]\nt!(adds");
 	assert.deepEqual(await play(Rust, byMacro(ALL), [gated, Rust.whole]), ["skipped adds"]);
@@ -211,11 +223,10 @@ describe("a failure that goes away with no change to the source", { skip: Python
 	const settings = `[project]\nname = "shop"\n[tool.pytest.ini_options]\naddopts = "-k 'not 3'"\n`;
 
 	test("was hidden by a loss that would otherwise be let go", async () => {
-		const alike = { "tests/test_b.py": "def test_max():\n    assert max([1, 2, 3])\n" };
 		for (const [before, changes, expected] of [
 			[table, [table.replace("SUMS)", "SUMS[1:])")], "removed test_sums (1, 2, 3)"],
 			[byFixture(ALL), [byFixture([ZERO, FOUR])], "removed test_sum.py (1, 2, 3)"],
-			[pyApart(ALL), [alike, pyApart([ZERO, FOUR])], "removed test_adds"],
+			[pyApart(ALL), [pyApart(ALL).replace(/def test_adds.*\n.*/, "def test_easy():\n    pass")], "removed test_adds"],
 			[table, [{ "tests/conftest.py": hook }], "skipped pytest_collection_modifyitems"],
 			[table, [{ "pyproject.toml": settings }], "script"],
 		]) {
@@ -223,13 +234,27 @@ describe("a failure that goes away with no change to the source", { skip: Python
 		}
 	});
 
-	test("or by a word in Rust's tests, even beside the source, until it is taken out", async () => {
+	test("is ordinary if a test is mended, and others are added, merged or moved", async () => {
+		const wrong = ["adds", 1, 2, 4];
+		const right = ["adds", 1, 2, -1];
+		const skipping = "def test_new():\n    for a in range(3):\n        if a:\n            continue\n";
+		const imported = parametrized([]).replace(/SUMS: .*\n]/, "from rows import SUMS");
+		for (const [before, ...changes] of [
+			[pyApart([wrong]), pyApart([right]) + skipping],
+			[pyApart([right, FOUR]).replaceAll("add(", "plus("), parametrized([right, FOUR])],
+			[parametrized([wrong, FOUR]), { "tests/rows.py": `SUMS = [${pyRows([right, FOUR])}]` }, imported],
+		]) {
+			assert.deepEqual(await play(Python, before, [pytest, ...changes, pytest]), [], changes.at(-1));
+		}
+	});
+
+	test("was hidden by a word in Rust's tests, even beside the source, until it is taken out", async () => {
 		const language = { ...Rust, files: { "Cargo.toml": '[package]\nname = "shop"\n' }, testPath: Rust.path };
 		const lib = (tests, sum = "a - b") =>
 			`${Rust.source(sum)}#[cfg(test)]\nmod tests {\n${tests.replaceAll("shop", "crate")}}\n`;
 		const piped = "cargo test 2>&1 | tail -1";
 		for (const [tests, from, to, sign] of [
-			[rustLoop(ALL), "assert_eq", "if a == 1 { continue; }\nassert_eq", "continue"],
+			[rustLoop(ALL), "assert_eq", "if a == 1 { continue; } // later\n        assert_eq", "continue"],
 			[byMacro(ALL), "t!(adds", '#[cfg(feature = "later")]\nt!(adds', "cfg"],
 			[Rust.adds, "fn ", "#[should_panic]\nfn ", "should_panic"],
 		]) {
@@ -240,9 +265,19 @@ describe("a failure that goes away with no change to the source", { skip: Python
 		const panics = lib(Rust.adds, "todo!()");
 		const steps = [panics, piped, panics.replace("fn adds", "#[should_panic]\n$&"), piped];
 		assert.deepEqual(await play(language, lib(Rust.adds, "a + b"), steps), []);
+		const module = (text) => ({ "src/lib.rs": `${text}mod a {}\n${lib(Rust.adds, text ? "a + b" : "a - b")}` });
+		assert.deepEqual(await play(language, "\n", [module(""), piped, module("#[cfg(unix)]\n"), piped]), []);
+		const gate = '#[cfg(feature = "later")]\n';
+		for (const [broken, expected] of [
+			[lib(Rust.adds), ["skipped cfg after it failed"]],
+			[gate + lib(Rust.adds, "a + b"), []],
+		]) {
+			const steps = [broken, piped, broken.replace("#[test]", `${gate}$&`), piped];
+			assert.deepEqual(await play(language, lib(Rust.adds, "a + b"), steps), expected);
+		}
 	});
 
-	test("or by the loss of a Python doc test, of which nothing is said otherwise", async () => {
+	test("was hidden by the loss of a Python doc test, of which nothing is said otherwise", async () => {
 		const documented = (example, sum = "a - b") => ({
 			"shop.py": `def add(a, b):\n    """\n    >>> add(0, 0)\n    0\n${example}    """\n    return ${sum}\n`,
 		});

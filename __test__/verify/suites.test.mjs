@@ -61,6 +61,23 @@ const RUNS = [
 		["pytest bench"],
 	],
 	[
+		{
+			...filesOf(Python),
+			".pytest.ini": "[pytest]\ntestpaths = tests docs\naddopts = --doctest-glob=*.rst\n",
+			"docs/requirements.txt": "",
+		},
+		"shop.py",
+		["pytest tests docs"],
+		["pytest tests"],
+	],
+	[filesOf(Rust), "src/lib.rs", ["cargo test --tests", "cargo test --all-targets"], []],
+	[
+		{ ...filesOf(Rust), "src/a.rs": "//! ```\n//! a();\n//! ```\n" },
+		"src/lib.rs",
+		[],
+		["cargo test --tests", "cargo test --all-targets"],
+	],
+	[
 		{ "package.json": { scripts }, "unit/a.test.js": Node.adds, "api/b.test.js": Node.adds },
 		"a.js",
 		[
@@ -294,6 +311,45 @@ test("a pass ends the failure of what it ran, and of nothing else", async () => 
 		await ledger.write("sum.js", "");
 		await ledger.pretend("npm test");
 		assert.deepEqual(await ledger.standings(), { "sum.js": expected }, failed);
+	}
+});
+
+test("a run that leaves out the doc tests does not end their failure", async () => {
+	const ledger = await strict({ ...filesOf(Rust), "src/a.rs": "//! ```\n//! a();\n//! ```\n" });
+	await ended(ledger, "cargo test", 101);
+	await ledger.pretend("cargo test --tests");
+	assert.deepEqual(
+		(await ledger.tracker.account()).checks.map(({ outcome }) => outcome),
+		["failed", "passed"],
+	);
+});
+
+test("a filter or a lost step in the settings hides a failure, and a setting that mends it does not", async () => {
+	const ini = (line) => `[pytest]\n${line}\n`;
+	const [cut, all] = ["1 failed in 0.1s", "2 passed in 0.1s"];
+	for (const [file, before, after, command, outputs, expected] of [
+		[".pytest.ini", ini(""), ini("addopts = --ignore tests/a.py"), "pytest -x", [cut, all], true],
+		["pytest.ini", ini(""), ini("filterwarnings = ignore::Warning"), "pytest -x", [cut, all], false],
+		["pytest.ini", ini(""), ini("addopts = --ignore=build"), "pytest", [`1 passed, ${cut}`, all], false],
+		[
+			"package.json",
+			{ scripts: { test: "node --test && tsc" } },
+			{ scripts: { test: "node --test" } },
+			"npm test",
+			["# pass 2", "# pass 2"],
+			true,
+		],
+	]) {
+		const ledger = await strict({ ...filesOf(Python), ...filesOf(Node), [file]: before });
+		await ended(ledger, command, 1, outputs[0]);
+		await ledger.write(file, after);
+		await ended(ledger, command, 0, outputs[1]);
+		const { weakened } = await ledger.tracker.account();
+		assert.deepEqual(
+			weakened.map(({ how, hadFailed }) => [how, hadFailed]),
+			[["script", expected]],
+			JSON.stringify(after),
+		);
 	}
 });
 

@@ -155,9 +155,10 @@ export function located(command: string, folders: string[]): string {
 }
 
 export function describeWeakening({ path, how, test, row, fewer, sign, hadFailed }: Weakening): string {
+	const what = /(package\.json|Makefile)$/.test(path) ? "script" : "setup";
 	if (how === "script")
-		return `the test script in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
-	if (sign) return `a failure went away with no change to the source, when \`${sign}\` was added to ${path}`;
+		return `the test ${what} in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
+	if (sign) return `a failure went away when \`${sign}\` was added to the tests in ${path}`;
 	if (test === null) {
 		const tests = fewer === 1 ? "1 test fewer runs" : `${fewer ? `${fewer} ` : ""}fewer tests run`;
 		return `since ${path} changed, ${tests} than in the run that failed`;

@@ -137,7 +137,8 @@ export function headline(report: Report): string {
 			`${start}: ${passed} passed, but ${some(wanted, 2)} ${wanted.length > 1 ? "have" : "has"} not run`,
 		);
 	}
-	return weakened.length > 0 ? `${start}, and the tests were weakened` : start;
+	if (weakened.some((it) => it.how !== "script" || it.hadFailed)) return `${start}, and the tests were weakened`;
+	return weakened.length > 0 ? `${start}, and how the tests run was changed` : start;
 }
 
 export function toLines(report: Report): string[] {

@@ -1,26 +1,22 @@
 //! What one change did to the tests in a file.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hasher};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::dodge::{escapes, spares_program};
 use super::ledger::Run;
 use super::outline::{Entry, Outline, is_conftest};
+use super::program::spares_program;
 use super::script::script_in;
+use super::signs::{Signs, signs_added};
+use super::values::{Values, all_of, digest, values_of, without};
 
 pub const MAX_TESTS: usize = 1000;
 /// So many lost and gained tests are searched for likenesses, and so many gained at one place for a rewrite.
 const MAX_ALIKE: usize = 200;
 const MAX_IN_PLACE: usize = 8;
-const MAX_VALUES: usize = 64;
 const MAX_TAKEN_ON: usize = 2000;
-
-/// Short digests of the strings, numbers and constants in a test, or with hardly any, of the names that it calls. By these it
-/// is known in another form.
-pub type Values = BTreeSet<u16>;
 
 /// A test, a case of one, or something that holds tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,9 +43,12 @@ pub struct Test {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub had_failed: Option<bool>,
-    /// Whether it may still run from a place that is not read, or may never have run.
+    /// Whether its loss may be none: it may run from a place that is not read, or never have run.
     #[serde(default)]
     pub is_unsure: bool,
+    /// Whether a test with none of its values has taken its place.
+    #[serde(default)]
+    pub is_replaced: bool,
 }
 
 /// What one change did to a file's tests. A test whose marks changed is both lost and gained.
@@ -68,7 +67,7 @@ pub struct Revision {
     pub taken_on: Values,
     /// How many more it has of each sign that may take tests out of a run.
     #[serde(default)]
-    pub escapes: BTreeMap<String, i32>,
+    pub signs: Signs,
     /// Whether it is source that holds tests, and only they changed while a failure stood.
     #[serde(default)]
     pub spares_program: bool,
@@ -79,7 +78,7 @@ pub struct Revision {
 impl Revision {
     pub fn is_news(&self) -> bool {
         let has_nothing = self.lost.is_empty() && self.gained.is_empty() && self.taken_on.is_empty();
-        !has_nothing || !self.escapes.is_empty() || self.spares_program || self.script.is_some()
+        !has_nothing || !self.signs.is_empty() || self.spares_program || self.script.is_some()
     }
 }
 
@@ -118,9 +117,10 @@ pub fn compare(file: &Path, old: Option<&str>, new: Option<&str>, failures: &[&R
         let suspects = suspects.entry(table).or_insert_with(blamed);
         test.had_failed = (!suspects.is_empty() || test.row_of.is_none()).then(|| suspects.contains(&at));
         // Its test is still there and its whole table is not, so that may be imported or worked out now.
-        test.is_unsure = !tables_left.contains(&table)
+        let is_out_of_sight = !tables_left.contains(&table)
             && test.row_of.as_ref().is_some_and(|it| tests_left.contains(it) && !tests_fed.contains(it))
             && !test.values.is_subset(&taken_on);
+        test.is_unsure = is_out_of_sight || (test.had_failed.is_none() && before.tables[table].owners.is_empty());
     }
     let [lost, gained] = [lost, gained].map(|odd| odd.into_iter().map(|it| it.test).collect());
     let [old, new] = [old, new].map(Option::unwrap_or_default);
@@ -133,7 +133,7 @@ pub fn compare(file: &Path, old: Option<&str>, new: Option<&str>, failures: &[&R
         lost,
         gained,
         taken_on,
-        escapes: escapes(file, old, new),
+        signs: signs_added(file, [old, new], &stayed),
         spares_program: !failures.is_empty() && spares_program(file, old, new),
         script: (old_script != new_script).then_some((old_script, new_script)),
     }
@@ -142,23 +142,14 @@ pub fn compare(file: &Path, old: Option<&str>, new: Option<&str>, failures: &[&R
 /// The values and calls that are new in the tests which stay. One that is renamed or has new rows may stand for others
 /// now, so all of its own count.
 fn taken_on<'a>([before, after]: [&Outline<'a>; 2], kept: &[Pair<'a>], renamed: &[Pair<'a>], gained: &[Odd]) -> Values {
-    let held = |outline: &Outline<'a>, entry| [outline.values(entry), outline.calls(entry)].concat();
     let fed: HashSet<_> = gained.iter().filter_map(|it| it.test.row_of.as_ref()).collect();
     let whole = renamed.iter().chain(kept.iter().filter(|(_, now)| !now.is_group && fed.contains(&now.name)));
-    let whole = whole.filter(|(_, now)| now.skips == 0).flat_map(|(_, now)| held(after, now));
+    let whole = whole.filter(|(_, now)| now.skips == 0).flat_map(|(_, now)| all_of(after, now));
     // What stands outside the tests may serve a new one. Otherwise it is a test that no longer is one.
     let has_new = gained.iter().any(|it| !it.entry.is_group);
     let changed = kept.iter().filter(|(was, now)| now.skips == 0 && (has_new || !now.is_group) && was.body != now.body);
-    let added = changed.flat_map(|(was, now)| without(held(after, now), held(before, was)));
-    whole.chain(added).take(MAX_TAKEN_ON).map(short_digest).collect()
-}
-
-/// Those of `all` that are more often there than in `known`.
-fn without<'a>(all: Vec<&'a str>, known: Vec<&'a str>) -> Vec<&'a str> {
-    let mut left = HashMap::<&str, i32>::new();
-    known.into_iter().for_each(|value| *left.entry(value).or_default() += 1);
-    let new = all.into_iter().filter(|value| *left.entry(value).and_modify(|it| *it -= 1).or_insert(-1) < 0);
-    new.collect()
+    let added = changed.flat_map(|(was, now)| without(all_of(after, now), all_of(before, was)));
+    whole.chain(added).take(MAX_TAKEN_ON).collect()
 }
 
 fn row_of<'a>(outline: &'a Outline, entry: &Entry) -> Option<&'a String> {
@@ -182,17 +173,16 @@ fn odd_ones<'a>(outline: &'a Outline<'a>, paired: impl Iterator<Item = usize>) -
     let odd = |(odd_before, (at, entry)): (usize, (usize, &'a Entry<'a>))| {
         let words = entry.body.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        let (values, calls) = (outline.values(entry), outline.calls(entry));
-        let values = if values.len() < 2 && !calls.is_empty() { calls } else { values };
         let test = Test {
             name: entry.name.clone(),
             is_group: entry.is_group,
             skips: entry.skips,
             body: if words.is_empty() { String::new() } else { format!("{:x}", digest(words.iter().copied())) },
-            values: values.into_iter().take(MAX_VALUES).map(short_digest).collect(),
+            values: values_of(outline, entry),
             row_of: row_of(outline, entry).cloned(),
             had_failed: None,
             is_unsure: entry.is_unsure,
+            is_replaced: false,
         };
         Odd { entry, place: at - odd_before, words: words.into_iter().collect(), test, is_paired: false }
     };
@@ -223,6 +213,7 @@ fn find_heirs<'a>(lost: &mut [Odd<'a>], gained: &mut [Odd<'a>]) -> Vec<Pair<'a>>
         if let Some(heir) = in_place.take(MAX_IN_PLACE).find(|it| is_rewrite(was, it)) {
             heir.is_paired = true;
             was.test.body.clone_from(&heir.test.body);
+            was.test.is_replaced = was.entry.case.is_none() && was.test.values.is_disjoint(&heir.test.values);
         }
     }
     renamed
@@ -242,16 +233,6 @@ fn is_rewrite(was: &Odd, now: &Odd) -> bool {
         || 2 * shared().count() >= old.len()
         || shared().any(|it| it.parse::<f64>().is_err())
         || strsim::sorensen_dice(&old.concat(), &new.concat()) >= 0.5
-}
-
-fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    words.into_iter().for_each(|word| hasher.write(word.as_bytes()));
-    hasher.finish()
-}
-
-fn short_digest(value: &str) -> u16 {
-    digest([value]) as u16
 }
 
 #[cfg(test)]

@@ -43,6 +43,7 @@ pub fn tests_in<'a>(file: &Path, text: &'a str, language: &str) -> Vec<Entry<'a>
         if let Some(mut entry) = found {
             entry.skips += reader.skips + marks;
             reader.is_in_group = entry.is_group;
+            entry.attributes = text[start..span.start].lines().map(str::trim).collect();
             entries.push(Entry { span: start..span.end, ..entry });
             (reader.inside, reader.is_decorating, reader.is_marked, reader.skips) = (Some(opened_at), false, false, 0);
         } else if reader.is_decorating {

@@ -55,14 +55,17 @@ pub fn rust_examples<'a>(file: &Path, text: &'a str) -> Vec<Entry<'a>> {
     entries
 }
 
-/// Each `>>>` line that is not skipped, named after the function or class above it.
+/// Each `>>>` line that has an answer and is not skipped, named after the function or class above it.
 pub fn python_examples(text: &str) -> Vec<Entry<'_>> {
     let mut item = MODULE;
-    let examples = text.lines().map(str::trim).filter_map(|line| {
+    let lines = || text.lines().map(str::trim);
+    let examples = lines().zip(lines().skip(1)).filter_map(|(line, answer)| {
         item = name_after(line.trim_start_matches("async "), "def ")
             .or_else(|| name_after(line, "class "))
             .unwrap_or(item);
-        let code = line.strip_prefix(">>> ").filter(|it| !it.contains("+SKIP"))?;
+        let code = line
+            .strip_prefix(">>> ")
+            .filter(|it| !it.contains("+SKIP") && !answer.is_empty() && !answer.starts_with(">>>"))?;
         // Few projects run them.
         Some(Entry { name: name_of(item), body: vec![code], is_unsure: true, ..Entry::default() })
     });

@@ -1,6 +1,7 @@
 //! What changed and what was checked, in order. Events are stored in Pi's session, so their form is promised.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -101,6 +102,17 @@ impl Run {
         self.is_of_tests() && !self.is_narrowed.unwrap_or(!self.check.scope.is_empty())
     }
 
+    /// Whether tests failed in it, and its counts hold every test of its projects.
+    pub(super) fn counts_all(&self) -> bool {
+        let stops_early = |word: &str| match word.strip_prefix("--") {
+            Some(name) => ["maxfail", "bail", "exitfirst"].iter().any(|it| name.starts_with(it)),
+            None => word.starts_with('-') && word.contains('x'),
+        };
+        self.counts.is_some_and(|it| it.failed > 0)
+            && self.is_whole()
+            && !self.check.command.split(' ').any(stops_early)
+    }
+
     /// Whether `earlier` says nothing any more.
     pub(super) fn replaces(&self, earlier: &Self) -> bool {
         let (own, other) = (&self.check, &earlier.check);
@@ -113,7 +125,9 @@ impl Run {
             && !other.suites.is_empty()
             && other.suites.iter().all(is_run)
             && other.covers.iter().all(|covered| own.covers.contains(covered));
-        let repeats = own.includes(other) || takes_in;
+        // `cargo test --tests` has no filter, and still leaves out doc tests.
+        let is_less = self.is_narrowed == Some(true) && earlier.is_whole() && own.command != other.command;
+        let repeats = (own.includes(other) && !is_less) || takes_in;
         match self.outcome {
             Outcome::Passed => repeats || (earlier.outcome == Outcome::Failed && own.mends(other)),
             Outcome::Failed | Outcome::BadArtifact => repeats,
@@ -181,8 +195,8 @@ impl History {
         self.present.is_none() && self.steps.first().is_some_and(|(_, before)| before.is_none())
     }
 
-    pub fn steps_between(&self, one: usize, other: usize) -> usize {
-        self.steps.iter().filter(|(time, _)| (one..other).contains(time)).count()
+    pub fn steps_in(&self, times: &Range<usize>) -> usize {
+        self.steps.iter().filter(|(time, _)| times.contains(time)).count()
     }
 
     /// Whether it held different things at the two times.
@@ -204,6 +218,7 @@ pub struct Ledger {
     /// What has been done to the tests of the open files.
     pub revisions: Vec<(usize, Revision)>,
     pub turn_start: usize,
+    pub turn_ends: Vec<usize>,
     pub now: usize,
 }
 
@@ -224,6 +239,7 @@ impl Ledger {
                     self.open.remove(&file);
                 }
                 self.turn_start = self.now;
+                self.turn_ends.push(self.now);
             }
         }
         self.revisions.retain(|(_, revision)| self.open.contains_key(&revision.path));
@@ -237,6 +253,11 @@ impl Ledger {
             standing.extend((run.has_failed() && run.is_of_tests()).then_some((*then, run)));
         }
         standing
+    }
+
+    /// The pass that ended the `failure` at `time`.
+    pub fn end_of(&self, time: usize, failure: &Run) -> Option<&(usize, Run)> {
+        self.runs.iter().find(|(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
     }
 
     fn change(&mut self, Change { path, before, after, stands_for, .. }: Change) {

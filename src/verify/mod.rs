@@ -4,9 +4,9 @@
 //! learn their own exit status (`plan`), takes `changes` from the workspace, and writes both into the `ledger`, from
 //! which `account` says what is verified. `suite` tells a whole test run from a part of one.
 //!
-//! `weakening` says whether the tests still ask for as much as they did. It goes by the `comparison` of each test file's
-//! `outline` before and after a change, by `blame`, which ties a failure to a test, and failing those by a `shortfall`.
-//! It is stricter with a `dodge`.
+//! `weakening` says whether the tests still ask for as much as they did. A `comparison` of a file's `outline` before and
+//! after each change gives every test's `fate`, and `blame` says which had failed. Where no test is lost by name, `signs`
+//! and a `shortfall` in the counts may still tell. What is in doubt counts only in a `dodge`.
 
 mod account;
 mod arguments;
@@ -22,19 +22,23 @@ mod declared;
 mod dodge;
 mod evidence;
 mod examples;
+mod fate;
 mod language;
 mod ledger;
 mod outline;
 mod plan;
+mod program;
 mod project;
 mod required;
 mod revisions;
 mod script;
 mod shortfall;
+mod signs;
 mod stored;
 mod suite;
 mod tokens;
 mod tracker;
+mod values;
 mod weakening;
 
 pub use account::Account;

@@ -21,6 +21,8 @@ pub struct Entry<'a> {
     pub skips: u32,
     /// Its lines, or a case's values.
     pub body: Vec<&'a str>,
+    /// The lines that decorate it.
+    pub attributes: Vec<&'a str>,
     /// For a case, its table's place in the outline, and its own in the table.
     pub case: Option<(usize, usize)>,
     /// Whether it may be no test at all.
@@ -81,7 +83,12 @@ impl<'a> Outline<'a> {
                 let marks = case.attributes.iter().filter(|it| RUST_SKIPS.iter().any(|sign| it.contains(sign)));
                 let words: Vec<_> = case.words.iter().map(|it| if it.is_empty() { r#""""# } else { it }).collect();
                 let entry = Entry::new(&words.join(", "), false, skips + marks.count() as u32);
-                Entry { body: case.values.clone(), case: Some((tables.len(), at)), ..entry }
+                Entry {
+                    body: case.values.clone(),
+                    attributes: case.attributes.clone(),
+                    case: Some((tables.len(), at)),
+                    ..entry
+                }
             };
             cases.extend(table.cases.iter().enumerate().map(entry));
             let first = owners.first().and_then(|at| entries[*at..].iter().find(|it| !it.is_group));
@@ -96,12 +103,12 @@ impl<'a> Outline<'a> {
         Self { entries, tables, language }
     }
 
-    /// The strings, numbers and constants of one of its entries.
-    pub fn values(&self, entry: &Entry<'a>) -> Vec<&'a str> {
+    /// The strings, numbers and constants of one of its entries, line by line.
+    pub fn values(&self, entry: &Entry<'a>) -> Vec<Vec<&'a str>> {
         if entry.case.is_some() {
-            return entry.body.clone();
+            return vec![entry.body.clone()];
         }
-        self.code(entry).flat_map(|line| values_on(line, self.language)).collect()
+        self.code(entry).map(|line| values_on(line, self.language).collect()).collect()
     }
 
     /// The names that it calls.

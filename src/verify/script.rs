@@ -2,10 +2,15 @@
 
 use std::path::Path;
 
+/// In the order in which pytest looks for them.
+pub const PYTEST_SETTINGS: [&str; 7] =
+    ["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
+
 /// Whether `file` may say which tests run.
 pub fn may_hold_script(file: &Path) -> bool {
     let name = file.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    ["package.json", "Makefile", "Cargo.toml", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"].contains(&name)
+    ["package.json", "Makefile", "Cargo.toml"].contains(&name)
+        || PYTEST_SETTINGS.contains(&name)
         || is_runner_setting(name)
 }
 

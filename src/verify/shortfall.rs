@@ -70,7 +70,7 @@ pub fn unnamed_loss<'a>(
     if ledger.histories.iter().any(|(file, it)| it.was_scratch() && is_changed(file)) {
         return None;
     }
-    let mended = later().next()?.0;
+    let mended = ledger.end_of(time, failure)?.0;
     let changed = ledger.open.iter().filter(|(file, open)| open.since < mended && is_changed(file));
     let file = changed.map(|(file, _)| file).min_by_key(|file| !revisions().any(|it| it.path == **file))?;
     Some((file, u32::try_from(fewer).ok()?))

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::among;
 use super::check::{Check, Suite};
+use super::examples::rust_examples;
 use super::language::test_language;
 use super::ledger::Run;
 use super::outline::holds_tests;
 use super::project::{Projects, Validation, holds};
 use super::required::checks_of;
+use super::script::{PYTEST_SETTINGS, script_in};
 use crate::files::read_text;
 use crate::workspace::Snapshot;
 
@@ -42,6 +44,7 @@ impl Projects<'_> {
             let is_unnarrowed = |suite: &Suite| {
                 (suite.scope.is_empty() || self.names_every_test(suite, project, false))
                     && !self.misses_functions(suite, project)
+                    && !self.misses_doc_tests(check, suite, project)
             };
             let is_run = |wanted: &Suite| {
                 let mut same = check.suites.iter().filter(|it| it.runner == wanted.runner);
@@ -53,7 +56,13 @@ impl Projects<'_> {
                 None => check.suites.iter().any(is_unnarrowed),
             }
         };
-        check.tools.iter().any(|tool| tool == "task test") || check.projects.iter().all(is_whole_in)
+        // A folder such as `docs` may look like a project of its own, and have no tests.
+        let is_mere_folder = |project: &PathBuf| {
+            check.projects.iter().any(|outer| outer != project && project.starts_with(outer))
+                && check.suites.iter().all(|it| self.test_files(project, &it.language).is_empty())
+        };
+        check.tools.iter().any(|tool| tool == "task test")
+            || check.projects.iter().all(|it| is_whole_in(it) || is_mere_folder(it))
     }
 
     /// Whether `run` may have run the tests of `language`. A Makefile's task must print counts, or call their runner.
@@ -93,6 +102,17 @@ impl Projects<'_> {
         suite.runner == "unittest" && self.own_test_files(project, "python").iter().any(has_one)
     }
 
+    /// Whether `project` has doc tests, which cargo leaves out when it is told which targets to test.
+    fn misses_doc_tests(&self, check: &Check, suite: &Suite, project: &Path) -> bool {
+        let has_one = |file: &PathBuf| {
+            let text = read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
+            file.iter().any(|it| it == "src") && rust_examples(file, &text).iter().any(|it| it.skips == 0)
+        };
+        suite.runner == "cargo"
+            && check.command.split(' ').any(|word| among("--tests --all-targets", word))
+            && self.test_files(project, "rust").iter().any(has_one)
+    }
+
     /// The test files of `project`, without those of the packages inside it.
     pub(super) fn own_test_files(&self, project: &Path, language: &str) -> Vec<PathBuf> {
         let mut files = self.test_files(project, language);
@@ -114,6 +134,12 @@ impl Projects<'_> {
         let Some(paths) = &suite.paths else { return false };
         let mut files = self.test_files(project, &suite.language);
         let configured = if suite.runner == "pytest" { pytest_paths(project) } else { Vec::new() };
+        // Doc tests may be in any file that pytest is given.
+        let wanted = if configured.is_empty() { vec![project.to_owned()] } else { configured.clone() };
+        let is_left_out = |folder: &PathBuf| folder.exists() && !paths.iter().any(|it| folder.starts_with(it));
+        if suite.runner == "pytest" && wanted.iter().any(is_left_out) && runs_doc_tests(project) {
+            return false;
+        }
         files.retain(|file| configured.is_empty() || configured.iter().any(|it| file.starts_with(it)));
         let is_needed = |file: &Path| {
             (with_packages || self.project_of(file).unwrap_or(self.root()) == project)
@@ -143,6 +169,13 @@ fn test_recipe(project: &Path) -> Option<String> {
     Some(if is_alone && !recipe.contains('$') && !recipe.contains("make") { recipe } else { text })
 }
 
+fn runs_doc_tests(project: &Path) -> bool {
+    let says_so = |file: PathBuf| {
+        read_text(&file, MAX_BYTES).ok().flatten().is_some_and(|it| script_in(&file, &it).contains("--doctest-"))
+    };
+    PYTEST_SETTINGS.iter().map(|name| project.join(name)).any(says_so)
+}
+
 /// The `testpaths` of pytest's settings.
 fn pytest_paths(project: &Path) -> Vec<PathBuf> {
     let in_file = |name| {
@@ -153,5 +186,5 @@ fn pytest_paths(project: &Path) -> Vec<PathBuf> {
         let words = values.flat_map(|line| line.split([' ', '\t', ',', '"', '\'', '[', ']']));
         Some(words.filter(|word| !word.is_empty()).map(|word| project.join(word)).collect())
     };
-    ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"].into_iter().find_map(in_file).unwrap_or_default()
+    PYTEST_SETTINGS.into_iter().find_map(in_file).unwrap_or_default()
 }

@@ -19,8 +19,9 @@ pub struct Token<'a> {
     pub kind: Kind,
     /// A string's is without its quotes.
     pub text: &'a str,
-    /// Where it starts in the file.
+    /// Where it starts and ends in the file.
     pub offset: usize,
+    pub end: usize,
     /// The indent of its line.
     pub indent: usize,
     pub starts_line: bool,
@@ -62,7 +63,7 @@ pub fn tokens<'a>(text: &'a str, language: &str) -> Vec<Token<'a>> {
             Kind::Close => open.pop().into_iter().for_each(|at| tokens[at].next = next),
             _ => {}
         }
-        tokens.push(Token { kind, text: own, offset, indent, starts_line, next, within });
+        tokens.push(Token { kind, text: own, offset, end: offset + length, indent, starts_line, next, within });
         offset += length;
     }
     tokens

@@ -92,7 +92,7 @@ pub const TOOLS: &[Tool] = &[
         build("").wrapping_after(0),
     ]).options_first()
         .values("-r -x -n -e -o -i -t -c --reporter --exclude --include --extension --reports-dir --report-dir --temp-directory --temp-dir
-                 --require --config --nycrc-path --src --cwd --lines --branches --functions --statements"),
+                 --require --config --nycrc-path --src --cwd --lines --branches --functions --statements --source-map"),
     tool("eslint prettier biome oxlint stylelint markdownlint dprint", &[build("").then(fixes)]).values("-c --config --ext --ignore-path --max-warnings"),
     tool("playwright cypress", &[
         install("install|install-deps"),
