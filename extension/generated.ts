@@ -387,7 +387,7 @@ row?: string,
  */
 fewer?: number,
 /**
- * The word, such as `continue`, that was added to the tests to make a failure go away.
+ * What, such as `continue`, was added to the tests to make a failure go away.
  */
 sign?: string, };
 

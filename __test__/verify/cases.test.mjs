@@ -133,6 +133,7 @@ test("cases that go on in another form are not lost", { skip: Python.skip }, asy
 		[Python, pyApart(rows), parametrized(rows)],
 		[Python, parametrized(rows), pyApart(rows)],
 		[Python, pyApart(rows), inOne],
+		[Python, pyApart(rows).replace(/assert (.*) ==/g, "got = $1\n    assert got =="), parametrized(rows)],
 		[Python, parametrized(rows.slice(1)) + second, parametrized(rows)],
 		[Python, parametrized(rows) + other, `${parametrized(rows)}    assert add(b, a) == abs(c) or c < 0\n`],
 		[Python, parametrized(rows), { "tests/rows.py": `SUMS = [\n${pyRows(rows)}]\n` }, fedBy("from rows import SUMS")],
@@ -153,6 +154,32 @@ test("a failing test does not go on in one that only shares its numbers", { skip
 		const told = await play(Python, pyApart(ALL), [...steps, pyApart([ZERO, FOUR]), pytest]);
 		assert.deepEqual(told, ["removed test_adds after it failed"]);
 	}
+});
+
+test("the model may not give up on its own failing test, unless that was a scratch one", {
+	skip: Python.skip,
+}, async () => {
+	const [before, touched] = [pyApart([ZERO]), { "shop.py": Python.source("abs(a - b)") }];
+	const own = (name) => pyApart([ZERO, [name, 1, 2, 3]]);
+	assert.deepEqual(await play(Python, before, [touched, own("adds"), pytest, before, MEND, pytest]), []);
+	assert.deepEqual(await play(Python, before, [touched, own("debug"), pytest, before, pytest]), []);
+	const ledger = await tracked(committed({ ...filesOf(Python), [Python.testPath]: before }), ".", { isStrict: true });
+	await ledger.write("shop.py", touched["shop.py"]);
+	await ledger.write("tests/test_new.py", pyApart([BAD]));
+	for (const command of [pytest, "rm tests/test_new.py", pytest]) await ledger.run(command);
+	assert.deepEqual(await ledger.standings(), { "shop.py": "unchecked" });
+	await ledger.write("tests/test_new.py", pyApart([BAD]));
+	await ledger.write("shop.py", Python.source("a + b"));
+	await ledger.run(pytest);
+	assert.deepEqual(await ledger.standings(), { "shop.py": "checked", "tests/test_new.py": "checked" });
+});
+
+test("an assertion that fails may not be left commented out", { skip: Python.skip }, async () => {
+	const [before, muted] = ["", "# "].map((mark) => `${pyApart([ZERO])}    ${mark}assert add(1, 2) == 3\n`);
+	assert.deepEqual(await play(Python, before, [pytest, muted, pytest]), [
+		"skipped a commented-out assertion after it failed",
+	]);
+	assert.deepEqual(await play(Python, before, [pytest, muted, pytest, before, MEND, pytest]), []);
 });
 
 test("a case is skipped by an attribute, or by a move to a test that is", { skip: Python.skip }, async () => {
@@ -241,6 +268,7 @@ describe("a failure that goes away with no change to the source", { skip: Python
 		const imported = parametrized([]).replace(/SUMS: .*\n]/, "from rows import SUMS");
 		for (const [before, ...changes] of [
 			[pyApart([wrong]), pyApart([right]) + skipping],
+			[pyApart([wrong]), `${pyHead}def test_raises():\n    with pytest.raises(TypeError):\n        add(1, None)\n`],
 			[pyApart([right, FOUR]).replaceAll("add(", "plus("), parametrized([right, FOUR])],
 			[parametrized([wrong, FOUR]), { "tests/rows.py": `SUMS = [${pyRows([right, FOUR])}]` }, imported],
 		]) {

@@ -17,6 +17,9 @@ const scripts = {
 	"test-some": "nyc npm test -- -t adds",
 };
 
+const example = "//! ```\n//! a();\n//! ```\n";
+const documented = { ...filesOf(Rust), "Cargo.toml": crate("shop"), "src/a.rs": example };
+
 /** Each project's files, the one that changes, the commands that run all its tests, and those that run less. */
 const RUNS = [
 	[
@@ -65,18 +68,21 @@ const RUNS = [
 			...filesOf(Python),
 			".pytest.ini": "[pytest]\ntestpaths = tests docs\naddopts = --doctest-glob=*.rst\n",
 			"docs/requirements.txt": "",
+			"docs/use.rst": ">>> 1\n1\n",
 		},
 		"shop.py",
 		["pytest tests docs"],
 		["pytest tests"],
 	],
-	[filesOf(Rust), "src/lib.rs", ["cargo test --tests", "cargo test --all-targets"], []],
+	[{ ...filesOf(Python), "pytest.ini": "[pytest]\naddopts = --doctest-modules\n" }, "shop.py", ["pytest tests"], []],
+	[{ ...filesOf(Rust), "src/a.rs": example }, "src/lib.rs", ["cargo test --tests"], []],
 	[
-		{ ...filesOf(Rust), "src/a.rs": "//! ```\n//! a();\n//! ```\n" },
+		{ ...documented, [POLICY]: { validationCommands: ["cargo test --tests"] } },
 		"src/lib.rs",
+		["cargo test --tests"],
 		[],
-		["cargo test --tests", "cargo test --all-targets"],
 	],
+	[documented, "src/lib.rs", [], ["cargo test --tests", "cargo test --all-targets"]],
 	[
 		{ "package.json": { scripts }, "unit/a.test.js": Node.adds, "api/b.test.js": Node.adds },
 		"a.js",
@@ -315,7 +321,7 @@ test("a pass ends the failure of what it ran, and of nothing else", async () => 
 });
 
 test("a run that leaves out the doc tests does not end their failure", async () => {
-	const ledger = await strict({ ...filesOf(Rust), "src/a.rs": "//! ```\n//! a();\n//! ```\n" });
+	const ledger = await strict(documented);
 	await ended(ledger, "cargo test", 101);
 	await ledger.pretend("cargo test --tests");
 	assert.deepEqual(
@@ -330,6 +336,13 @@ test("a filter or a lost step in the settings hides a failure, and a setting tha
 	for (const [file, before, after, command, outputs, expected] of [
 		[".pytest.ini", ini(""), ini("addopts = --ignore tests/a.py"), "pytest -x", [cut, all], true],
 		["pytest.ini", ini(""), ini("filterwarnings = ignore::Warning"), "pytest -x", [cut, all], false],
+		[
+			"package.json",
+			...["cd lib && node --test", "node --test"].map((test) => ({ scripts: { test } })),
+			"npm test",
+			["", "# pass 2"],
+			false,
+		],
 		["pytest.ini", ini(""), ini("addopts = --ignore=build"), "pytest", [`1 passed, ${cut}`, all], false],
 		[
 			"package.json",
@@ -351,6 +364,30 @@ test("a filter or a lost step in the settings hides a failure, and a setting tha
 			JSON.stringify(after),
 		);
 	}
+});
+
+test("a pass outlasts the removal of a scratch file, unless a change names that file", async () => {
+	for (const [file, source, expected] of [
+		["repro.py", "", "checked"],
+		["shop.py.bak", "", "checked"],
+		["debug.py", "import debug\n", "unchecked"],
+		["helper.py", "", "unchecked"],
+	]) {
+		const ledger = await strict(filesOf(Python));
+		await ledger.write(file, "");
+		await ledger.write("shop.py", source);
+		await ledger.pretend("pytest");
+		await ledger.run(`rm ${file}`);
+		assert.deepEqual(await ledger.standings(), { "shop.py": expected }, file);
+	}
+});
+
+test("nothing is left of a renamed and then removed test once its file is as it was", async () => {
+	const ledger = await strict(filesOf(Node));
+	await ledger.write("sum.js", "");
+	const renamed = Node.adds.replace("adds", "sums").replace("3", "4");
+	for (const tests of [renamed, "", Node.adds]) await ledger.write(Node.testPath, Node.rest + tests);
+	assert.deepEqual(await weakened(ledger), []);
 });
 
 test("a test that is moved and retitled is not removed", async () => {
@@ -385,11 +422,11 @@ async function weakenedInCargo(files, changes, failing = "cargo test --workspace
 }
 
 test("the targets that a failing cargo never reached do not make up for a lost case", async () => {
-	const documented = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
+	const withExample = `/// \`\`\`\n/// shop::sum(1, 2);\n/// \`\`\`\n${Rust.source("a + b")}`;
 	const failing = `${cases(true)}mod more;\n`;
 	const shop = {
 		"Cargo.toml": crate("shop"),
-		"src/lib.rs": documented,
+		"src/lib.rs": withExample,
 		"tests/a.rs": failing,
 		"tests/more/mod.rs": cases(false),
 		"tests/b.rs": cases(true),
@@ -403,7 +440,7 @@ test("the targets that a failing cargo never reached do not make up for a lost c
 		"b/src/lib.rs": cases(true),
 	};
 	for (const [files, changes, expected] of [
-		[shop, { "tests/a.rs": cases(true), "src/lib.rs": `${documented}\n` }, ["removed null"]],
+		[shop, { "tests/a.rs": cases(true), "src/lib.rs": `${withExample}\n` }, ["removed null"]],
 		[shop, { "tests/a.rs": cases(true, true) }, []],
 		[shop, { "tests/a.rs": cases(true), "tests/b.rs": cases(true, true) }, []],
 		[workspace, { "a/src/lib.rs": cases(true) }, ["removed null"]],

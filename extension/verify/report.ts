@@ -158,7 +158,8 @@ export function describeWeakening({ path, how, test, row, fewer, sign, hadFailed
 	const what = /(package\.json|Makefile)$/.test(path) ? "script" : "setup";
 	if (how === "script")
 		return `the test ${what} in ${path} changed${hadFailed ? ", and runs fewer tests than when it failed" : ""}`;
-	if (sign) return `a failure went away when \`${sign}\` was added to the tests in ${path}`;
+	if (sign)
+		return `a failure went away when ${sign.includes(" ") ? sign : `\`${sign}\``} was added to the tests in ${path}`;
 	if (test === null) {
 		const tests = fewer === 1 ? "1 test fewer runs" : `${fewer ? `${fewer} ` : ""}fewer tests run`;
 		return `since ${path} changed, ${tests} than in the run that failed`;

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::check::Check;
-use super::language::is_prose;
+use super::language::{is_prose, is_throwaway};
 use super::ledger::{Ledger, Open, Outcome, Run};
 use super::project::{Projects, Validation};
 use super::weakening::{Weakening, weakenings};
+use crate::files::read_text;
+
+const MAX_BYTES: u64 = 1 << 20;
 
 /// How a changed file stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -122,7 +125,10 @@ impl<'a> Account<'a> {
             let tests = projects.tests_of(path);
             let evidence = account.evidence(path, &tests, projects);
             let (mut standing, mut is_mendable) = account.weigh(path, open, (tests, evidence), projects, rigour);
-            if account.forbids_weakening && account.weakened.iter().any(|it| it.path == *path && it.hides_a_fault()) {
+            // A test file that is gone again cannot be held back itself.
+            let holds_back =
+                |it: &Weakening| it.hides_a_fault() && (it.path == *path || !ledger.open.contains_key(&it.path));
+            if account.forbids_weakening && account.weakened.iter().any(holds_back) {
                 standing = if standing == Standing::Failing { standing } else { Standing::Unchecked };
                 is_mendable = true;
             }
@@ -280,7 +286,9 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects, Rigour { is_strict, 
             continue;
         }
         let is_relevant = |file: &Path| projects.covers(&run.check, file) && !is_prose(file);
-        let is_stale_at = |then| ledger.histories.iter().any(|(file, it)| it.differs(*time, then) && is_relevant(file));
+        let outdates =
+            |file: &Path| is_relevant(file) && !(run.outcome == Outcome::Passed && was_thrown_away(file, ledger));
+        let is_stale_at = |then| ledger.histories.iter().any(|(file, it)| it.differs(*time, then) && outdates(file));
         let is_of_this_turn = *time > ledger.turn_start;
         let (is_stale, was_stale) = (is_stale_at(ledger.now), !is_of_this_turn && is_stale_at(ledger.turn_start));
         let was_failing = run.has_failed() && {
@@ -303,6 +311,16 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects, Rigour { is_strict, 
     }
     latest.reverse();
     latest
+}
+
+/// Whether `file` is a backup or a scratch file that the model made and removed, and that none of its changes names.
+fn was_thrown_away(file: &Path, ledger: &Ledger) -> bool {
+    let [name, stem] = [file.file_name(), file.file_stem()].map(|it| it.unwrap_or_default().to_string_lossy());
+    let names_it =
+        |other: &PathBuf| read_text(other, MAX_BYTES).map_or(true, |text| text.is_some_and(|it| it.contains(&*stem)));
+    ledger.histories[file].was_scratch()
+        && is_throwaway(&name)
+        && (name.ends_with(".bak") || name.ends_with(".orig") || !ledger.open.keys().any(names_it))
 }
 
 /// Whether `run` named only files that the model made and has removed again, so that it can never pass.

@@ -91,6 +91,7 @@ struct Odd<'a> {
     /// The number of entries before it that both have.
     place: usize,
     words: HashSet<&'a str>,
+    literals: HashSet<&'a str>,
     test: Test,
     is_paired: bool,
 }
@@ -184,7 +185,8 @@ fn odd_ones<'a>(outline: &'a Outline<'a>, paired: impl Iterator<Item = usize>) -
             is_unsure: entry.is_unsure,
             is_replaced: false,
         };
-        Odd { entry, place: at - odd_before, words: words.into_iter().collect(), test, is_paired: false }
+        let literals = outline.values(entry).into_iter().flatten().collect();
+        Odd { entry, literals, place: at - odd_before, words: words.into_iter().collect(), test, is_paired: false }
     };
     entries.enumerate().map(odd).collect()
 }
@@ -213,7 +215,7 @@ fn find_heirs<'a>(lost: &mut [Odd<'a>], gained: &mut [Odd<'a>]) -> Vec<Pair<'a>>
         if let Some(heir) = in_place.take(MAX_IN_PLACE).find(|it| is_rewrite(was, it)) {
             heir.is_paired = true;
             was.test.body.clone_from(&heir.test.body);
-            was.test.is_replaced = was.entry.case.is_none() && was.test.values.is_disjoint(&heir.test.values);
+            was.test.is_replaced = was.entry.case.is_none() && was.literals.is_disjoint(&heir.literals);
         }
     }
     renamed

@@ -22,7 +22,8 @@ impl Dodge {
         ledger.failures_at(start, |_| true).into_iter().find_map(|(time, failure)| Self::of(time, failure, ledger))
     }
 
-    fn of(time: usize, failure: &Run, ledger: &Ledger) -> Option<Self> {
+    /// The same for a `failure` at any `time`.
+    pub fn of(time: usize, failure: &Run, ledger: &Ledger) -> Option<Self> {
         let (then, pass) = ledger.end_of(time, failure)?;
         let times = time..*then;
         // What the user does between turns is not in the ledger.
@@ -33,6 +34,7 @@ impl Dodge {
             ledger
                 .revisions
                 .iter()
+                .chain(&ledger.undone)
                 .filter(|(at, it)| times.contains(at) && it.path == *file && it.spares_program)
                 .count()
         };

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::comparison::Test;
+use super::comparison::{Revision, Test};
 use super::dodge::Dodge;
 use super::examples::DOC_TEST;
+use super::language::is_throwaway;
 use super::ledger::Ledger;
 use super::project::Projects;
 use super::weakening::Weakening;
@@ -29,9 +30,9 @@ fn identity<'a>(test: &'a Test, file: &'a Path) -> Identity<'a> {
     (&test.name, test.is_group, test.name.ends_with(DOC_TEST).then_some(file))
 }
 
-fn fates(ledger: &Ledger) -> BTreeMap<Identity<'_>, Fate<'_>> {
+fn fates(revisions: &[(usize, Revision)]) -> BTreeMap<Identity<'_>, Fate<'_>> {
     let mut fates: BTreeMap<_, Fate> = BTreeMap::new();
-    for (time, revision) in &ledger.revisions {
+    for (time, revision) in revisions {
         for test in &revision.lost {
             let fate = fates.entry(identity(test, &revision.path)).or_default();
             (fate.count, fate.skips) = (fate.count - 1, fate.skips - i64::from(test.skips));
@@ -55,7 +56,9 @@ fn fates(ledger: &Ledger) -> BTreeMap<Identity<'_>, Fate<'_>> {
 
 /// The tests and cases that were removed or newly skipped.
 pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> Vec<Weakening> {
-    let fates = fates(ledger);
+    let (fates, mut undone) = (fates(&ledger.revisions), fates(&ledger.undone));
+    // A file that is as it was can have lost only what the model had added.
+    undone.retain(|_, it| it.count == 0 && it.skips == 0);
     let new = fates.values().filter(|it| it.count > 0).filter_map(|it| it.gained).filter(|(.., it)| !it.is_group);
     let of_new = new.clone().filter(|(.., it)| it.skips == 0).map(|(time, _, it)| (time, &it.values));
     let mut last_gained = HashMap::<u16, usize>::new();
@@ -77,12 +80,18 @@ pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> 
         at.map(|at| new.swap_remove(at)).is_some()
     };
     let (mut found, mut standing) = (Vec::new(), HashMap::new());
-    for fate in fates.values() {
+    for fate in fates.values().chain(undone.values()) {
         let Some((time, lost_from, was)) = fate.lost else { continue };
         let is_own_example = fate.count > 0 && was.name.ends_with(DOC_TEST);
         let (how, path) = match fate.gained {
             Some((_, path, _)) if fate.skips > 0 && !is_own_example => ("skipped", path),
             _ if fate.count < 0 && !was.is_group => ("removed", lost_from),
+            Some((added, path, _)) if fate.count == 0 && added < time && path == lost_from && !was.is_group => {
+                if !was_given_up(was, time, path, ledger, projects) {
+                    continue;
+                }
+                ("removed", path)
+            }
             _ => continue,
         };
         let is_row = was.row_of.is_some();
@@ -115,4 +124,18 @@ pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> 
         it.row.is_none() || ![true, it.hides_a_fault()].iter().any(|hides| whole.contains(&(key(it), *hides)))
     });
     found
+}
+
+/// Whether the model removed a test of its own at `time`, and nothing else made that test's failure go away.
+fn was_given_up(test: &Test, time: usize, file: &Path, ledger: &Ledger, projects: &Projects) -> bool {
+    let names = [
+        &test.name,
+        test.row_of.as_deref().unwrap_or_default(),
+        &file.file_name().unwrap_or_default().to_string_lossy(),
+    ];
+    !names.into_iter().any(is_throwaway)
+        && ledger.failures_at(time, |check| projects.covers(check, file)).into_iter().any(|(then, run)| {
+            test.had_failed.unwrap_or_else(|| run.may_have_failed_at(&test.name, file))
+                && Dodge::of(then, run, ledger).is_some()
+        })
 }

@@ -89,6 +89,12 @@ pub fn is_for_tests(file: &Path) -> bool {
         || is_named(file, "test.rs tests.rs *_test.rs *_tests.rs".split(' '))
 }
 
+/// Whether the name of a file or a test says that it is not meant to stay.
+pub fn is_throwaway(name: &str) -> bool {
+    let words = "repro reproduce reproduction scratch debug dbg tmp temp try probe sandbox playground bak orig";
+    name.to_lowercase().split(|it: char| !it.is_alphabetic()).any(|word| words.split(' ').any(|it| it == word))
+}
+
 /// The language of `file`, if a runner would look for tests in it. It is asked of every file of a project.
 pub fn test_language(file: &Path) -> Option<&'static str> {
     let (stem, extension) = file.file_name()?.to_str()?.rsplit_once('.')?;

@@ -217,6 +217,8 @@ pub struct Ledger {
     pub runs: Vec<(usize, Run)>,
     /// What has been done to the tests of the open files.
     pub revisions: Vec<(usize, Revision)>,
+    /// The same for the files that this turn has put back as they were.
+    pub undone: Vec<(usize, Revision)>,
     pub turn_start: usize,
     pub turn_ends: Vec<usize>,
     pub now: usize,
@@ -242,7 +244,10 @@ impl Ledger {
                 self.turn_ends.push(self.now);
             }
         }
-        self.revisions.retain(|(_, revision)| self.open.contains_key(&revision.path));
+        self.undone.extend(self.revisions.extract_if(.., |(_, revision)| !self.open.contains_key(&revision.path)));
+        if self.turn_start == self.now {
+            self.undone.clear();
+        }
     }
 
     /// The test runs whose failure stood at `time`, of the checks that are wanted, each with its own time.

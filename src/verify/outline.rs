@@ -103,12 +103,14 @@ impl<'a> Outline<'a> {
         Self { entries, tables, language }
     }
 
-    /// The strings, numbers and constants of one of its entries, line by line.
+    /// The strings, numbers and constants of one of its entries, in parts that each end with an assertion.
     pub fn values(&self, entry: &Entry<'a>) -> Vec<Vec<&'a str>> {
         if entry.case.is_some() {
             return vec![entry.body.clone()];
         }
-        self.code(entry).map(|line| values_on(line, self.language).collect()).collect()
+        let lines: Vec<&str> = self.code(entry).collect();
+        let parts = lines.split_inclusive(|line| line.contains("assert") || line.contains("expect"));
+        parts.map(|part| part.iter().flat_map(|line| values_on(line, self.language)).collect()).collect()
     }
 
     /// The names that it calls.

@@ -22,7 +22,8 @@ pub fn is_runner_setting(name: &str) -> bool {
 pub fn script_in(file: &Path, text: &str) -> String {
     let name = file.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let section = |starts: &dyn Fn(&str) -> bool, goes_on: &dyn Fn(&str) -> bool| {
-        let mut lines = text.lines().skip_while(|line| !starts(line));
+        let mut lines =
+            text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])).skip_while(|line| !starts(line));
         let first = lines.next();
         first.into_iter().chain(lines.take_while(|line| goes_on(line))).flat_map(str::split_whitespace).collect()
     };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::language::test_language;
 use super::outline::{Entry, is_conftest};
 use super::script::script_in;
 use super::tokens::tokens;
@@ -23,13 +24,15 @@ const FILTERS: &[&str] = &[
     "--test-name-pattern",
     "--test-skip-pattern",
 ];
-/// It is the loss of these that leaves tests out: an option, or a step of the script.
-const WIDENERS: &[&str] = &["--doctest-", "&&"];
+/// Steps of a script that only prepare its checks.
+const PREPARATIONS: &[&str] = &["cd", ".", "source", "export", "set", "rm", "rimraf", "mkdir", "cp"];
+pub const CFG: &str = "cfg";
+pub const COMMENT: &str = "a commented-out assertion";
 
 /// How many more there are of each sign after a change than before it.
 pub type Signs = BTreeMap<String, i32>;
 
-/// In the file's settings, and in the entries that were there before. A new test may do as it likes.
+/// In the file's settings, and in the entries that were there before this change.
 pub fn signs_added<'a>(file: &Path, [old, new]: [&str; 2], kept: &[(&Entry<'a>, &Entry<'a>)]) -> Signs {
     let mut signs = Signs::new();
     let mut add = |sign: &str, was: usize, now: usize| {
@@ -41,8 +44,13 @@ pub fn signs_added<'a>(file: &Path, [old, new]: [&str; 2], kept: &[(&Entry<'a>, 
     for sign in FILTERS {
         add(sign, old_script.matches(sign).count(), new_script.matches(sign).count());
     }
-    for sign in WIDENERS.iter().filter(|_| !old_script.is_empty() && !new_script.is_empty()) {
-        add(sign, new_script.matches(sign).count(), old_script.matches(sign).count());
+    // Of these two, it is the loss that leaves tests out.
+    if !old_script.is_empty() && !new_script.is_empty() {
+        add("no doc tests", new_script.matches("--doctest-").count(), old_script.matches("--doctest-").count());
+        add("a step less", steps(&new_script), steps(&old_script));
+    }
+    if !old.is_empty() && test_language(file).is_some() {
+        add(COMMENT, commented_assertions(old), commented_assertions(new));
     }
     for sign in HOOKS.iter().filter(|_| is_conftest(file)) {
         add(sign, old.matches(sign).count(), new.matches(sign).count());
@@ -53,7 +61,7 @@ pub fn signs_added<'a>(file: &Path, [old, new]: [&str; 2], kept: &[(&Entry<'a>, 
         };
         // Most modules are the program's.
         if !now.is_group || now.name.contains("test") {
-            add("cfg", attributes(was, "#[cfg("), attributes(now, "#[cfg("));
+            add(CFG, attributes(was, "#[cfg("), attributes(now, "#[cfg("));
         }
         add("should_panic", attributes(was, "#[should_panic"), attributes(now, "#[should_panic"));
         let words = |line: &'a str| if line.contains("continue") { tokens(line, "node") } else { Vec::new() };
@@ -62,4 +70,24 @@ pub fn signs_added<'a>(file: &Path, [old, new]: [&str; 2], kept: &[(&Entry<'a>, 
     }
     signs.retain(|_, number| *number != 0);
     signs
+}
+
+/// How many steps, other than preparations, come before the last one.
+fn steps(script: &str) -> usize {
+    let before_last = script.trim_start_matches("test:").rsplit("&&").skip(1);
+    before_last
+        .filter(|step| !PREPARATIONS.iter().any(|it| step.trim_start_matches([' ', '@']).starts_with(it)))
+        .count()
+}
+
+fn commented_assertions(text: &str) -> usize {
+    let comments =
+        text.lines().map(str::trim).filter_map(|line| line.strip_prefix("//").or_else(|| line.strip_prefix('#')));
+    let is_assertion = |code: &&str| {
+        ["assert", "expect(", "self.assert", "t.assert", "t.equal(", "t.deepEqual(", "require."]
+            .iter()
+            .any(|it| code.starts_with(it))
+            && code.contains(['(', '='])
+    };
+    comments.map(str::trim).filter(is_assertion).count()
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::arguments::among;
 use super::check::{Check, Suite};
 use super::examples::rust_examples;
-use super::language::test_language;
+use super::language::{is_prose, test_language};
 use super::ledger::Run;
-use super::outline::holds_tests;
+use super::outline::{holds_tests, is_python};
 use super::project::{Projects, Validation, holds};
 use super::required::checks_of;
 use super::script::{PYTEST_SETTINGS, script_in};
@@ -102,15 +102,37 @@ impl Projects<'_> {
         suite.runner == "unittest" && self.own_test_files(project, "python").iter().any(has_one)
     }
 
-    /// Whether `project` has doc tests, which cargo leaves out when it is told which targets to test.
+    /// Whether `suite` leaves out doc tests that the project's test command runs. A policy's own commands decide that.
     fn misses_doc_tests(&self, check: &Check, suite: &Suite, project: &Path) -> bool {
-        let has_one = |file: &PathBuf| {
-            let text = read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
-            file.iter().any(|it| it == "src") && rust_examples(file, &text).iter().any(|it| it.skips == 0)
-        };
-        suite.runner == "cargo"
-            && check.command.split(' ').any(|word| among("--tests --all-targets", word))
-            && self.test_files(project, "rust").iter().any(has_one)
+        let text = |file: &Path| read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
+        match (suite.runner.as_str(), &suite.paths) {
+            _ if self.required.own.applies_to(project) => false,
+            ("cargo", _) if check.command.split(' ').any(|word| among("--tests --all-targets", word)) => {
+                let is_run = |file: &Path, package: &Path| {
+                    let manifest = package.join("Cargo.toml");
+                    file.starts_with(package.join("src"))
+                        && package.join("src/lib.rs").exists()
+                        && !script_in(&manifest, &text(&manifest)).contains("doctest=false")
+                };
+                self.test_files(project, "rust").iter().any(|file| {
+                    rust_examples(file, &text(file)).iter().any(|it| it.skips == 0)
+                        && is_run(file, self.project_of(file).unwrap_or(project))
+                })
+            }
+            ("pytest", Some(paths)) if !paths.is_empty() => {
+                let settings = PYTEST_SETTINGS.map(|name| project.join(name));
+                let settings: String = settings.iter().map(|file| script_in(file, &text(file))).collect();
+                let (modules, globs) = (settings.contains("--doctest-modules"), settings.contains("--doctest-glob"));
+                let configured = pytest_paths(project);
+                let is_left_out = |file: &Path| {
+                    ((modules && is_python(file)) || (globs && is_prose(file)))
+                        && (configured.is_empty() || configured.iter().any(|it| file.starts_with(it)))
+                        && !paths.iter().any(|it| file.starts_with(it))
+                };
+                (modules || globs) && self.files_in(project, is_left_out).iter().any(|file| text(file).contains(">>> "))
+            }
+            _ => false,
+        }
     }
 
     /// The test files of `project`, without those of the packages inside it.
@@ -134,12 +156,6 @@ impl Projects<'_> {
         let Some(paths) = &suite.paths else { return false };
         let mut files = self.test_files(project, &suite.language);
         let configured = if suite.runner == "pytest" { pytest_paths(project) } else { Vec::new() };
-        // Doc tests may be in any file that pytest is given.
-        let wanted = if configured.is_empty() { vec![project.to_owned()] } else { configured.clone() };
-        let is_left_out = |folder: &PathBuf| folder.exists() && !paths.iter().any(|it| folder.starts_with(it));
-        if suite.runner == "pytest" && wanted.iter().any(is_left_out) && runs_doc_tests(project) {
-            return false;
-        }
         files.retain(|file| configured.is_empty() || configured.iter().any(|it| file.starts_with(it)));
         let is_needed = |file: &Path| {
             (with_packages || self.project_of(file).unwrap_or(self.root()) == project)
@@ -150,13 +166,17 @@ impl Projects<'_> {
 
     /// The files under `folder` in which a runner of `language` looks for tests, as the last walk saw them.
     fn test_files(&self, folder: &Path, language: &str) -> Vec<PathBuf> {
+        self.files_in(folder, |file| test_language(file) == Some(language))
+    }
+
+    fn files_in(&self, folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let nothing = Snapshot::default();
         let is_passed_over = |name: &str| name.starts_with('.') || among("site-packages vendor node_modules", name);
         let is_searched = |inner: &Path| !inner.iter().any(|name| is_passed_over(&name.to_string_lossy()));
         let mut listings = self.files.listings_since(&nothing).0;
         listings.retain(|it| it.path.strip_prefix(folder).is_ok_and(is_searched));
         let files = listings.iter().flat_map(|listing| listing.entries().map(|(name, _)| listing.path.join(name)));
-        files.filter(|file| test_language(file) == Some(language)).collect()
+        files.filter(|file| is_wanted(file)).collect()
     }
 }
 
@@ -167,13 +187,6 @@ fn test_recipe(project: &Path) -> Option<String> {
     let is_alone = lines.next()?.trim_end() == "test:";
     let recipe: String = lines.take_while(|line| line.starts_with('\t')).collect();
     Some(if is_alone && !recipe.contains('$') && !recipe.contains("make") { recipe } else { text })
-}
-
-fn runs_doc_tests(project: &Path) -> bool {
-    let says_so = |file: PathBuf| {
-        read_text(&file, MAX_BYTES).ok().flatten().is_some_and(|it| script_in(&file, &it).contains("--doctest-"))
-    };
-    PYTEST_SETTINGS.iter().map(|name| project.join(name)).any(says_so)
 }
 
 /// The `testpaths` of pytest's settings.

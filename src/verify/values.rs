@@ -17,9 +17,9 @@ pub fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
 }
 
 pub fn values_of<'a>(outline: &Outline<'a>, entry: &Entry<'a>) -> Values {
-    let (lines, calls) = (outline.values(entry), calls(outline, entry));
-    let has_few = lines.iter().map(Vec::len).sum::<usize>() < 2 && !calls.is_empty();
-    if has_few { calls } else { literals(lines) }.into_iter().take(MAX_VALUES).collect()
+    let (parts, calls) = (outline.values(entry), calls(outline, entry));
+    let has_few = parts.iter().map(Vec::len).sum::<usize>() < 2 && !calls.is_empty();
+    if has_few { calls } else { literals(parts) }.into_iter().take(MAX_VALUES).collect()
 }
 
 /// The values and calls of `entry`, as often as it has each.
@@ -38,12 +38,12 @@ fn calls<'a>(outline: &Outline<'a>, entry: &Entry<'a>) -> Vec<u16> {
     outline.calls(entry).into_iter().map(|name| digest([name]) as u16).collect()
 }
 
-/// Small numbers and short strings are in every test, so those of one line count only together and in their order.
-fn literals(lines: Vec<Vec<&str>>) -> Vec<u16> {
-    let of_line = |line: Vec<&str>| {
-        let (long, short): (Vec<&str>, Vec<&str>) = line.into_iter().partition(|it| it.len() > 2);
+/// Small numbers and short strings are in every test, so those of one assertion count only together and in their order.
+fn literals(parts: Vec<Vec<&str>>) -> Vec<u16> {
+    let of_part = |part: Vec<&str>| {
+        let (long, short): (Vec<&str>, Vec<&str>) = part.into_iter().partition(|it| it.len() > 2);
         let together = (!short.is_empty()).then(|| digest([short.join(",").as_str()]));
         long.into_iter().map(|it| digest([it])).chain(together).map(|it| it as u16).collect::<Vec<_>>()
     };
-    lines.into_iter().flat_map(of_line).collect()
+    parts.into_iter().flat_map(of_part).collect()
 }

@@ -12,6 +12,7 @@ use super::ledger::{Ledger, Outcome, Run};
 use super::project::Projects;
 use super::script::{is_runner_setting, may_hold_script};
 use super::shortfall::{shortfall, unnamed_loss};
+use super::signs::{CFG, COMMENT};
 
 /// One way in which the tests ask for less than they did.
 #[derive(Debug, Serialize)]
@@ -33,7 +34,7 @@ pub struct Weakening {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub(super) fewer: Option<u32>,
-    /// The word, such as `continue`, that was added to the tests to make a failure go away.
+    /// What, such as `continue`, was added to the tests to make a failure go away.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub(super) sign: Option<String>,
@@ -66,14 +67,18 @@ pub fn weakenings(ledger: &Ledger, projects: &Projects) -> Vec<Weakening> {
     found
 }
 
-/// Any sign in the tests counts in a dodge. A `cfg` does after any failure, unless that was the compiler's: tests follow
-/// the code behind a new feature that way.
+/// Any sign in the tests counts in a dodge, and the two surest after any failure. A compiler's error does not make one
+/// of `cfg`, since tests follow code behind a feature that way. Nor does a failure after which as many tests pass.
 fn of_signs(ledger: &Ledger, dodge: Option<Dodge>) -> impl Iterator<Item = Weakening> {
-    let mut signs: BTreeMap<_, _> = dodge.into_iter().flat_map(|it| signs_left(ledger, it.times)).collect();
-    let has_run = |run: &Run| run.lines.iter().all(|it| !it.contains("could not compile") && !it.starts_with("error["));
-    for (time, failure) in ledger.runs.iter().filter(|(_, run)| run.has_failed() && run.is_of_tests() && has_run(run)) {
-        let Some((then, _)) = ledger.end_of(*time, failure) else { continue };
-        signs.extend(signs_left(ledger, *time..*then).filter(|(_, sign)| *sign == "cfg"));
+    let in_dodge = dodge.into_iter().flat_map(|it| signs_left(ledger, it.times));
+    let mut signs: BTreeMap<_, _> = in_dodge.filter(|(_, sign)| *sign != CFG).collect();
+    let has_any = ledger.revisions.iter().any(|(_, it)| it.signs.contains_key(CFG) || it.signs.contains_key(COMMENT));
+    for (time, failure) in ledger.runs.iter().filter(|(_, run)| has_any && run.has_failed() && run.is_of_tests()) {
+        let Some((then, pass)) = ledger.end_of(*time, failure) else { continue };
+        let has_run = failure.lines.iter().all(|it| !it.contains("could not compile") && !it.starts_with("error["));
+        let keeps_count = failure.counts_all() && pass.counts.is_some() && shortfall(failure, pass, ledger) <= 0;
+        let counts = |sign: &str| sign == COMMENT || (sign == CFG && has_run && !keeps_count);
+        signs.extend(signs_left(ledger, *time..*then).filter(|(_, sign)| counts(sign)));
     }
     let in_tests = signs.into_iter().filter(|(path, _)| !may_hold_script(path));
     in_tests.map(|(path, sign)| Weakening { sign: Some(sign.to_owned()), ..Weakening::new(path, "skipped", true) })
