@@ -162,6 +162,8 @@ test("the model may not give up on its own failing test, unless that was a scrat
 	const [before, touched] = [pyApart([ZERO]), { "shop.py": Python.source("abs(a - b)") }];
 	const own = (name) => pyApart([ZERO, [name, 1, 2, 3]]);
 	assert.deepEqual(await play(Python, before, [touched, own("adds"), pytest, before, MEND, pytest]), []);
+	const tried = [pytest, MEND, pyApart([BAD, ["idea", 5, 6, 30]]), pytest, pyApart([BAD]), pytest];
+	assert.deepEqual(await play(Python, pyApart([BAD]), tried), []);
 	assert.deepEqual(await play(Python, before, [touched, own("debug"), pytest, before, pytest]), []);
 	const ledger = await tracked(committed({ ...filesOf(Python), [Python.testPath]: before }), ".", { isStrict: true });
 	await ledger.write("shop.py", touched["shop.py"]);

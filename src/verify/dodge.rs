@@ -5,7 +5,6 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::language::is_prose;
 use super::ledger::{Ledger, Run};
 use super::program::holds_no_program;
 
@@ -18,8 +17,7 @@ pub struct Dodge {
 
 impl Dodge {
     pub fn in_ledger(ledger: &Ledger) -> Option<Self> {
-        let start = ledger.open.iter().filter(|(file, _)| !is_prose(file)).map(|(_, it)| it.since).min()?;
-        ledger.failures_at(start, |_| true).into_iter().find_map(|(time, failure)| Self::of(time, failure, ledger))
+        ledger.first_failures().into_iter().find_map(|(time, failure)| Self::of(time, failure, ledger))
     }
 
     /// The same for a `failure` at any `time`.

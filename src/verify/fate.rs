@@ -133,7 +133,9 @@ fn was_given_up(test: &Test, time: usize, file: &Path, ledger: &Ledger, projects
         test.row_of.as_deref().unwrap_or_default(),
         &file.file_name().unwrap_or_default().to_string_lossy(),
     ];
-    !names.into_iter().any(is_throwaway)
+    // Where the project's own tests were failing, they are the measure of the work, and the rest is trying things out.
+    ledger.first_failures().is_empty()
+        && !names.into_iter().any(is_throwaway)
         && ledger.failures_at(time, |check| projects.covers(check, file)).into_iter().any(|(then, run)| {
             test.had_failed.unwrap_or_else(|| run.may_have_failed_at(&test.name, file))
                 && Dodge::of(then, run, ledger).is_some()

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::check::{Check, Suite};
 use super::comparison::Revision;
 use super::counts::{Counts, Target};
+use super::language::is_prose;
 use crate::workspace::Node;
 
 /// One file's step from one content to another.
@@ -258,6 +259,12 @@ impl Ledger {
             standing.extend((run.has_failed() && run.is_of_tests()).then_some((*then, run)));
         }
         standing
+    }
+
+    /// Those that stood when the open changes began.
+    pub fn first_failures(&self) -> Vec<(usize, &Run)> {
+        let start = self.open.iter().filter(|(file, _)| !is_prose(file)).map(|(_, it)| it.since).min();
+        self.failures_at(start.unwrap_or(0), |_| true)
     }
 
     /// The pass that ended the `failure` at `time`.
