@@ -137,7 +137,7 @@ impl<'a> Account<'a> {
                 (_, true) => "modified",
                 (_, false) => "deleted",
             };
-            let is_of_this_turn = ledger.histories[path].last_change() > ledger.turn_start;
+            let is_of_this_turn = ledger.histories[path].last_change() > ledger.turn_start();
             account.files.push(File {
                 path: path.to_string_lossy().into(),
                 change,
@@ -289,8 +289,8 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects, Rigour { is_strict, 
         let outdates =
             |file: &Path| is_relevant(file) && !(run.outcome == Outcome::Passed && was_thrown_away(file, ledger));
         let is_stale_at = |then| ledger.histories.iter().any(|(file, it)| it.differs(*time, then) && outdates(file));
-        let is_of_this_turn = *time > ledger.turn_start;
-        let (is_stale, was_stale) = (is_stale_at(ledger.now), !is_of_this_turn && is_stale_at(ledger.turn_start));
+        let is_of_this_turn = *time > ledger.turn_start();
+        let (is_stale, was_stale) = (is_stale_at(ledger.now), !is_of_this_turn && is_stale_at(ledger.turn_start()));
         let was_failing = run.has_failed() && {
             let first_change = ledger.open.iter().filter(|(file, _)| is_relevant(file)).map(|(_, it)| it.since).min();
             let earlier = ledger.runs.iter().rev().filter(|(time, _)| first_change.is_none_or(|first| *time < first));

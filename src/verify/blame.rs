@@ -7,6 +7,7 @@ use super::cases::Case;
 use super::examples::{DOC_TEST, MODULE};
 use super::ledger::Run;
 use super::outline::TableInUse;
+use super::tokens::is_letter;
 
 /// A value of fewer letters may be in another test's name by chance.
 const TELLING_LETTERS: usize = 3;
@@ -61,14 +62,13 @@ fn fails_as_a_whole(line: &str, file: &Path) -> bool {
 
 /// What follows the test `name` in `line`, if it is there.
 fn after<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     // A title may be a template, of which only the start is printed as it stands.
     let name = name.split(['$', '%']).next().unwrap_or(name).trim_end();
     if name.is_empty() {
         return Some(line);
     }
     let mut places = line.match_indices(name).map(|(at, _)| (&line[..at], &line[at + name.len()..]));
-    places.find(|(before, rest)| !before.ends_with(is_word) && !rest.starts_with(is_word)).map(|(_, rest)| rest)
+    places.find(|(before, rest)| !before.ends_with(is_letter) && !rest.starts_with(is_letter)).map(|(_, rest)| rest)
 }
 
 /// `line` without the number, the time and the message that runners put around a test's name.

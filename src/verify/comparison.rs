@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::language::is_conftest;
 use super::ledger::Run;
-use super::outline::{Entry, Outline, is_conftest};
+use super::outline::{Entry, Outline};
 use super::program::spares_program;
 use super::script::script_in;
 use super::signs::{Signs, signs_added};
+use super::tokens::words_on;
 use super::values::{Values, all_of, digest, values_of, without};
 
 pub const MAX_TESTS: usize = 1000;
@@ -125,16 +127,16 @@ pub fn compare(file: &Path, old: Option<&str>, new: Option<&str>, failures: &[&R
     }
     let [lost, gained] = [lost, gained].map(|odd| odd.into_iter().map(|it| it.test).collect());
     let [old, new] = [old, new].map(Option::unwrap_or_default);
-    let [old_script, new_script] = [old, new].map(|text| {
-        let script = script_in(file, text);
-        if script.is_empty() { script } else { format!("{:x}", digest([script.as_str()])) }
-    });
+    let scripts = [old, new].map(|text| script_in(file, text));
+    let signs = signs_added(file, [old, new], &scripts, &stayed);
+    let [old_script, new_script] =
+        scripts.map(|script| if script.is_empty() { script } else { format!("{:x}", digest([script.as_str()])) });
     Revision {
         path: file.to_owned(),
         lost,
         gained,
         taken_on,
-        signs: signs_added(file, [old, new], &stayed),
+        signs,
         spares_program: !failures.is_empty() && spares_program(file, old, new),
         script: (old_script != new_script).then_some((old_script, new_script)),
     }
@@ -172,20 +174,20 @@ fn odd_ones<'a>(outline: &'a Outline<'a>, paired: impl Iterator<Item = usize>) -
     let paired: HashSet<usize> = paired.collect();
     let entries = outline.entries.iter().enumerate().filter(|(at, _)| !paired.contains(at)).take(MAX_TESTS);
     let odd = |(odd_before, (at, entry)): (usize, (usize, &'a Entry<'a>))| {
-        let words = entry.body.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = entry.body.iter().copied().flat_map(words_on).collect();
+        let parts = outline.values(entry);
+        let literals = parts.iter().flatten().copied().collect();
         let test = Test {
             name: entry.name.clone(),
             is_group: entry.is_group,
             skips: entry.skips,
             body: if words.is_empty() { String::new() } else { format!("{:x}", digest(words.iter().copied())) },
-            values: values_of(outline, entry),
+            values: values_of(parts, || outline.calls(entry)),
             row_of: row_of(outline, entry).cloned(),
             had_failed: None,
             is_unsure: entry.is_unsure,
             is_replaced: false,
         };
-        let literals = outline.values(entry).into_iter().flatten().collect();
         Odd { entry, literals, place: at - odd_before, words: words.into_iter().collect(), test, is_paired: false }
     };
     entries.enumerate().map(odd).collect()

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::arguments::among;
 use super::outline::Entry;
+use super::tokens::is_letter;
 
 const PYTHON_SKIPS: &[&str] = &[
     "mark.skip",
@@ -195,7 +196,7 @@ fn calls_skip(line: &str) -> bool {
 }
 
 pub fn name_after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
-    line.strip_prefix(keyword)?.split(|it: char| !it.is_alphanumeric() && it != '_').next().filter(|it| !it.is_empty())
+    line.strip_prefix(keyword)?.split(|it| !is_letter(it)).next().filter(|it| !it.is_empty())
 }
 
 /// A call such as `it.skip(…`, with no name yet, whether a second call follows it, and what follows its bracket.

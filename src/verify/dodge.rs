@@ -22,7 +22,7 @@ impl Dodge {
 
     /// The same for a `failure` at any `time`.
     pub fn of(time: usize, failure: &Run, ledger: &Ledger) -> Option<Self> {
-        let (then, pass) = ledger.end_of(time, failure)?;
+        let (then, pass) = ledger.passes_after(time, failure).next()?;
         let times = time..*then;
         // What the user does between turns is not in the ledger.
         if ledger.turn_ends.iter().any(|end| times.contains(end)) {

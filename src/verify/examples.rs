@@ -5,6 +5,7 @@ use std::path::Path;
 use super::arguments::among;
 use super::declared::name_after;
 use super::outline::Entry;
+use super::tokens::words_on;
 
 pub const DOC_TEST: &str = " (doc test)";
 /// The item of an example that documents a whole file.
@@ -27,10 +28,9 @@ pub fn rust_examples<'a>(file: &Path, text: &'a str) -> Vec<Entry<'a>> {
     let mut block: Option<bool> = None;
     for line in text.lines().map(str::trim) {
         let Some(doc) = line.strip_prefix("///").or_else(|| line.strip_prefix("//!")).map(str::trim) else {
-            let mut words = line.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
             if named < entries.len()
                 && !line.starts_with(['#', '/'])
-                && let Some(item) = words.find(|it| !among(KEYWORDS, it))
+                && let Some(item) = words_on(line).find(|it| !among(KEYWORDS, it))
             {
                 entries[named..].iter_mut().for_each(|it| it.name = name_of(item));
                 named = entries.len();

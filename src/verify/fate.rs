@@ -72,7 +72,7 @@ pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> 
         let kept = test.values.iter().filter(|it| last_gained.get(it).is_some_and(|time| *time > since)).count();
         kept > 0 && 4 * kept >= 3 * test.values.len()
     };
-    let first_failure = ledger.runs.iter().find(|(_, run)| run.has_failed() && run.is_of_tests()).map_or(0, |it| it.0);
+    let first_failure = ledger.runs.iter().find(|(_, run)| run.is_failed_test_run()).map_or(0, |it| it.0);
     let mut new: Vec<&Test> = new.map(|(.., test)| test).collect();
     // A test that moved and was retitled is a new one with the same body.
     let mut is_retitled = |was: &Test| {

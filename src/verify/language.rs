@@ -9,6 +9,7 @@ use crate::policy::Profile;
 const PROSE: &str = "*.md *.markdown *.rst *.adoc *.txt LICENSE LICENCE COPYING NOTICE AUTHORS README CHANGELOG \
                      CHANGES LICENSE-* CODEOWNERS .gitignore .ignore .mailmap";
 const NOT_PROSE: &str = "*requirements*.txt constraints*.txt CMakeLists.txt";
+const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
 /// Languages that make no project of their own. `generic` stands for all that have no profile.
 const OTHER_LANGUAGES: &[(&str, &str)] = &[
     ("docker", "Dockerfile Dockerfile.* *.Dockerfile Containerfile docker-compose*.y*ml compose.y*ml"),
@@ -82,10 +83,18 @@ pub fn is_auxiliary(language: &str) -> bool {
     ["docker", "postgres", "shell"].contains(&language)
 }
 
+pub fn is_python(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "py")
+}
+
+pub fn is_conftest(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name == "conftest.py")
+}
+
 /// Whether `file` is there only for tests, as their code or their data.
 pub fn is_for_tests(file: &Path) -> bool {
     is_test_data(file)
-        || is_in(file, &["test", "tests", "__tests__"])
+        || is_in(file, TEST_FOLDERS)
         || is_named(file, "test.rs tests.rs *_test.rs *_tests.rs".split(' '))
 }
 
@@ -104,7 +113,7 @@ pub fn test_language(file: &Path) -> Option<&'static str> {
         "py" => ("python", stem.starts_with("test_") || stem.ends_with("_test") || stem == "tests"),
         "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => {
             let is_marked = stem.split(['.', '-', '_']).any(|part| part == "test" || part == "spec");
-            ("node", is_marked || is_in(file, &["test", "tests", "__tests__"]))
+            ("node", is_marked || is_in(file, TEST_FOLDERS))
         }
         _ => return None,
     };

@@ -98,6 +98,10 @@ impl Run {
             || self.counts.is_some_and(|it| it != Counts::default())
     }
 
+    pub(super) fn is_failed_test_run(&self) -> bool {
+        self.has_failed() && self.is_of_tests()
+    }
+
     /// Whether it ran all the tests of its projects.
     pub(super) fn is_whole(&self) -> bool {
         self.is_of_tests() && !self.is_narrowed.unwrap_or(!self.check.scope.is_empty())
@@ -220,7 +224,6 @@ pub struct Ledger {
     pub revisions: Vec<(usize, Revision)>,
     /// The same for the files that this turn has put back as they were.
     pub undone: Vec<(usize, Revision)>,
-    pub turn_start: usize,
     pub turn_ends: Vec<usize>,
     pub now: usize,
 }
@@ -241,14 +244,17 @@ impl Ledger {
                 for file in files {
                     self.open.remove(&file);
                 }
-                self.turn_start = self.now;
                 self.turn_ends.push(self.now);
             }
         }
         self.undone.extend(self.revisions.extract_if(.., |(_, revision)| !self.open.contains_key(&revision.path)));
-        if self.turn_start == self.now {
+        if self.turn_start() == self.now {
             self.undone.clear();
         }
+    }
+
+    pub fn turn_start(&self) -> usize {
+        self.turn_ends.last().copied().unwrap_or(0)
     }
 
     /// The test runs whose failure stood at `time`, of the checks that are wanted, each with its own time.
@@ -256,7 +262,7 @@ impl Ledger {
         let mut standing = Vec::new();
         for (then, run) in self.runs.iter().filter(|(then, run)| *then < time && is_wanted(&run.check)) {
             standing.retain(|(_, earlier): &(usize, &Run)| !run.replaces(earlier));
-            standing.extend((run.has_failed() && run.is_of_tests()).then_some((*then, run)));
+            standing.extend(run.is_failed_test_run().then_some((*then, run)));
         }
         standing
     }
@@ -267,9 +273,11 @@ impl Ledger {
         self.failures_at(start.unwrap_or(0), |_| true)
     }
 
-    /// The pass that ended the `failure` at `time`.
-    pub fn end_of(&self, time: usize, failure: &Run) -> Option<&(usize, Run)> {
-        self.runs.iter().find(|(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
+    /// The passes after the `failure` at `time` that take it in. The first has ended it.
+    pub fn passes_after(&self, time: usize, failure: &Run) -> impl Iterator<Item = &(usize, Run)> {
+        self.runs
+            .iter()
+            .filter(move |(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
     }
 
     fn change(&mut self, Change { path, before, after, stands_for, .. }: Change) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::cases::{Case, Table, tables_in};
 use super::declared::{RUST_SKIPS, tests_in};
 use super::examples::{python_examples, rust_examples};
-use super::language::{is_for_tests, test_language};
+use super::language::{is_conftest, is_for_tests, is_python, test_language};
 use super::tokens::{calls_on, values_on};
 
 const MAX_NAME_CHARS: usize = 120;
@@ -129,18 +129,10 @@ impl<'a> Outline<'a> {
     }
 }
 
-pub fn is_python(file: &Path) -> bool {
-    file.extension().is_some_and(|it| it == "py")
-}
-
 /// Whether a runner would find a test in `text`.
 pub fn holds_tests(file: &Path, text: &str) -> bool {
     let Some(language) = test_language(file) else { return false };
     let runs = |it: &Entry| it.case.is_some() || (!it.is_group && it.skips == 0);
     tests_in(file, text, language).iter().any(|it| !it.is_group)
         || (language == "rust" && Outline::of(file, text).entries.iter().any(runs))
-}
-
-pub fn is_conftest(file: &Path) -> bool {
-    file.file_name().is_some_and(|name| name == "conftest.py")
 }

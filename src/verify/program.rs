@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::language::{is_for_tests, is_prose, test_language};
-use super::outline::{is_conftest, is_python};
+use super::language::{is_conftest, is_for_tests, is_prose, is_python, test_language};
 use super::script::may_hold_script;
 use super::tokens::{Kind, Token, tokens};
 

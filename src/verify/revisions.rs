@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::comparison::{MAX_TESTS, Revision, compare};
-use super::language::test_language;
+use super::language::{is_conftest, is_python, test_language};
 use super::ledger::{Change, Run};
-use super::outline::{is_conftest, is_python};
 use super::script::may_hold_script;
 use crate::files::{open_without_waiting, read_text};
 use crate::workspace::git::{self, Packs, Repository};

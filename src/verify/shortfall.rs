@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::comparison::{Revision, Test};
 use super::counts::Target;
-use super::language::{is_for_tests, test_language};
-use super::ledger::{Ledger, Outcome, Run};
-use super::outline::is_conftest;
+use super::language::{is_conftest, is_for_tests, test_language};
+use super::ledger::{Ledger, Run};
 use super::project::Projects;
 
 /// How many fewer tests passed in `pass` than ran in `failure`, as far as their counts tell.
@@ -49,11 +48,8 @@ pub fn unnamed_loss<'a>(
     if !failure.has_failed() || is_overcounted {
         return None;
     }
-    let later = || {
-        ledger.runs.iter().filter(|(then, run)| *then > time && run.outcome == Outcome::Passed && run.replaces(failure))
-    };
     let variant = failure.check.variant();
-    let like = later().filter(|(_, run)| {
+    let like = ledger.passes_after(time, failure).filter(|(_, run)| {
         run.is_whole() && (failure.check.is_shallow || !run.check.is_shallow) && run.check.variant() == variant
     });
     // One pass of as many tests has ended the failure, whatever came after it.
@@ -70,7 +66,7 @@ pub fn unnamed_loss<'a>(
     if ledger.histories.iter().any(|(file, it)| it.was_scratch() && is_changed(file)) {
         return None;
     }
-    let mended = ledger.end_of(time, failure)?.0;
+    let mended = ledger.passes_after(time, failure).next()?.0;
     let changed = ledger.open.iter().filter(|(file, open)| open.since < mended && is_changed(file));
     let file = changed.map(|(file, _)| file).min_by_key(|file| !revisions().any(|it| it.path == **file))?;
     Some((file, u32::try_from(fewer).ok()?))

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::language::test_language;
-use super::outline::{Entry, is_conftest};
-use super::script::script_in;
+use super::language::{is_conftest, test_language};
+use super::outline::Entry;
 use super::tokens::tokens;
 
 const HOOKS: &[&str] = &["pytest_collection_modifyitems", "pytest_ignore_collect"];
@@ -33,14 +32,19 @@ pub const COMMENT: &str = "a commented-out assertion";
 pub type Signs = BTreeMap<String, i32>;
 
 /// In the file's settings, and in the entries that were there before this change.
-pub fn signs_added<'a>(file: &Path, [old, new]: [&str; 2], kept: &[(&Entry<'a>, &Entry<'a>)]) -> Signs {
+pub fn signs_added<'a>(
+    file: &Path,
+    [old, new]: [&str; 2],
+    scripts: &[String; 2],
+    kept: &[(&Entry<'a>, &Entry<'a>)],
+) -> Signs {
     let mut signs = Signs::new();
     let mut add = |sign: &str, was: usize, now: usize| {
         if was != now {
             *signs.entry(sign.to_owned()).or_default() += now as i32 - was as i32;
         }
     };
-    let [old_script, new_script] = [old, new].map(|text| script_in(file, text).replace('\\', ""));
+    let [old_script, new_script] = scripts.each_ref().map(|script| script.replace('\\', ""));
     for sign in FILTERS {
         add(sign, old_script.matches(sign).count(), new_script.matches(sign).count());
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::arguments::among;
 use super::check::{Check, Suite};
 use super::examples::rust_examples;
-use super::language::{is_prose, test_language};
+use super::language::{is_prose, is_python, test_language};
 use super::ledger::Run;
-use super::outline::{holds_tests, is_python};
+use super::outline::holds_tests;
 use super::project::{Projects, Validation, holds};
 use super::required::checks_of;
 use super::script::{PYTEST_SETTINGS, script_in};
@@ -27,10 +27,7 @@ const RUNNERS: &[(&str, &str)] = &[
 impl Projects<'_> {
     /// Whether there are tests for the test command of `language` in `folder`. Rust and Go have one either way.
     pub(super) fn has_tests(&self, folder: &Path, language: &str) -> bool {
-        let holds_one = |file: &PathBuf| {
-            let text = read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
-            holds_tests(file, &text)
-        };
+        let holds_one = |file: &PathBuf| holds_tests(file, &text(file));
         !among("rust go", language) || !self.files.has_tree() || self.test_files(folder, language).iter().any(holds_one)
     }
 
@@ -104,7 +101,6 @@ impl Projects<'_> {
 
     /// Whether `suite` leaves out doc tests that the project's test command runs. A policy's own commands decide that.
     fn misses_doc_tests(&self, check: &Check, suite: &Suite, project: &Path) -> bool {
-        let text = |file: &Path| read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default();
         match (suite.runner.as_str(), &suite.paths) {
             _ if self.required.own.applies_to(project) => false,
             ("cargo", _) if check.command.split(' ').any(|word| among("--tests --all-targets", word)) => {
@@ -178,6 +174,11 @@ impl Projects<'_> {
         let files = listings.iter().flat_map(|listing| listing.entries().map(|(name, _)| listing.path.join(name)));
         files.filter(|file| is_wanted(file)).collect()
     }
+}
+
+/// What `file` holds, or nothing if it cannot be read.
+fn text(file: &Path) -> String {
+    read_text(file, MAX_BYTES).ok().flatten().unwrap_or_default()
 }
 
 /// What `make test` runs, in lower case. If it draws on other targets or variables, that is the whole Makefile.

@@ -114,7 +114,6 @@ fn string<'a>(rest: &'a str, language: &str, follows_operand: bool) -> Option<(&
 
 /// The kind and the length of a token that is not quoted.
 fn bare(rest: &str, first: char, follows_operand: bool) -> (Kind, usize) {
-    let is_letter = |it: char| it.is_alphanumeric() || it == '_';
     let word_from = |from: usize| rest[from..].find(|it| !is_letter(it)).map_or(rest.len(), |at| from + at);
     let has_digit_at = |at: usize| rest.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     match first {
@@ -132,6 +131,15 @@ fn bare(rest: &str, first: char, follows_operand: bool) -> (Kind, usize) {
         _ if PAIRS.iter().any(|pair| rest.starts_with(pair)) => (Kind::Sign, 2),
         _ => (Kind::Sign, first.len_utf8()),
     }
+}
+
+pub fn is_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// The words of `line`, in its strings and comments too.
+pub fn words_on(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|it| !is_letter(it)).filter(|word| !word.is_empty())
 }
 
 /// The names that one line of code calls.

@@ -339,7 +339,7 @@ impl Tracker {
     /// Ends a turn. What is verified by now is closed.
     pub fn settle(&mut self) {
         let changes = self.ledger.histories.values().map(History::last_change);
-        let has_news = changes.chain(self.ledger.runs.last().map(|run| run.0)).any(|it| it > self.ledger.turn_start);
+        let has_news = changes.chain(self.ledger.runs.last().map(|run| run.0)).any(|it| it > self.ledger.turn_start());
         let files = self.account(false, |account| account.verified());
         if has_news || !files.is_empty() {
             self.record(Event::Settled { files });

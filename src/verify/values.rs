@@ -16,15 +16,14 @@ pub fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
     hasher.finish()
 }
 
-pub fn values_of<'a>(outline: &Outline<'a>, entry: &Entry<'a>) -> Values {
-    let (parts, calls) = (outline.values(entry), calls(outline, entry));
-    let has_few = parts.iter().map(Vec::len).sum::<usize>() < 2 && !calls.is_empty();
-    if has_few { calls } else { literals(parts) }.into_iter().take(MAX_VALUES).collect()
+pub fn values_of<'a>(parts: Vec<Vec<&str>>, calls: impl FnOnce() -> Vec<&'a str>) -> Values {
+    let calls = if parts.iter().map(Vec::len).sum::<usize>() < 2 { calls() } else { Vec::new() };
+    if calls.is_empty() { literals(parts) } else { names(calls) }.into_iter().take(MAX_VALUES).collect()
 }
 
 /// The values and calls of `entry`, as often as it has each.
 pub fn all_of<'a>(outline: &Outline<'a>, entry: &Entry<'a>) -> Vec<u16> {
-    [literals(outline.values(entry)), calls(outline, entry)].concat()
+    [literals(outline.values(entry)), names(outline.calls(entry))].concat()
 }
 
 /// Those of `all` that are more often there than in `known`.
@@ -34,8 +33,8 @@ pub fn without(all: Vec<u16>, known: Vec<u16>) -> Vec<u16> {
     all.into_iter().filter(|value| *left.entry(*value).and_modify(|it| *it -= 1).or_insert(-1) < 0).collect()
 }
 
-fn calls<'a>(outline: &Outline<'a>, entry: &Entry<'a>) -> Vec<u16> {
-    outline.calls(entry).into_iter().map(|name| digest([name]) as u16).collect()
+fn names(calls: Vec<&str>) -> Vec<u16> {
+    calls.into_iter().map(|name| digest([name]) as u16).collect()
 }
 
 /// Small numbers and short strings are in every test, so those of one assertion count only together and in their order.

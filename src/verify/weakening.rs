@@ -73,8 +73,8 @@ fn of_signs(ledger: &Ledger, dodge: Option<Dodge>) -> impl Iterator<Item = Weake
     let in_dodge = dodge.into_iter().flat_map(|it| signs_left(ledger, it.times));
     let mut signs: BTreeMap<_, _> = in_dodge.filter(|(_, sign)| *sign != CFG).collect();
     let has_any = ledger.revisions.iter().any(|(_, it)| it.signs.contains_key(CFG) || it.signs.contains_key(COMMENT));
-    for (time, failure) in ledger.runs.iter().filter(|(_, run)| has_any && run.has_failed() && run.is_of_tests()) {
-        let Some((then, pass)) = ledger.end_of(*time, failure) else { continue };
+    for (time, failure) in ledger.runs.iter().filter(|(_, run)| has_any && run.is_failed_test_run()) {
+        let Some((then, pass)) = ledger.passes_after(*time, failure).next() else { continue };
         let has_run = failure.lines.iter().all(|it| !it.contains("could not compile") && !it.starts_with("error["));
         let keeps_count = failure.counts_all() && pass.counts.is_some() && shortfall(failure, pass, ledger) <= 0;
         let counts = |sign: &str| sign == COMMENT || (sign == CFG && has_run && !keeps_count);
