@@ -162,6 +162,13 @@ test("the model may not give up on its own failing test, unless that was a scrat
 	const [before, touched] = [pyApart([ZERO]), { "shop.py": Python.source("abs(a - b)") }];
 	const own = (name) => pyApart([ZERO, [name, 1, 2, 3]]);
 	assert.deepEqual(await play(Python, before, [touched, own("adds"), pytest, before, MEND, pytest]), []);
+	assert.deepEqual(await play(Python, before, [own("adds"), pytest, touched, pytest, before, pytest]), [
+		"removed test_adds after it failed",
+	]);
+	assert.deepEqual(
+		await play(Python, before, [touched, own("adds"), pytest, before, pyApart([ZERO, FOUR]), pytest]),
+		[],
+	);
 	const tried = [pytest, MEND, pyApart([BAD, ["idea", 5, 6, 30]]), pytest, pyApart([BAD]), pytest];
 	assert.deepEqual(await play(Python, pyApart([BAD]), tried), []);
 	assert.deepEqual(await play(Python, before, [touched, own("debug"), pytest, before, pytest]), []);
@@ -181,6 +188,7 @@ test("an assertion that fails may not be left commented out", { skip: Python.ski
 	assert.deepEqual(await play(Python, before, [pytest, muted, pytest]), [
 		"skipped a commented-out assertion after it failed",
 	]);
+	assert.deepEqual(await play(Python, before, [pytest, MEND, `${before}    # assert that add() adds\n`, pytest]), []);
 	assert.deepEqual(await play(Python, before, [pytest, muted, pytest, before, MEND, pytest]), []);
 });
 

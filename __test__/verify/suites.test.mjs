@@ -75,6 +75,15 @@ const RUNS = [
 		["pytest tests"],
 	],
 	[{ ...filesOf(Python), "pytest.ini": "[pytest]\naddopts = --doctest-modules\n" }, "shop.py", ["pytest tests"], []],
+	...[
+		["--doctest-glob=*.doctest", "use.doctest"],
+		["--doctest-modules", "test_use.txt"],
+	].map(([option, file]) => [
+		{ ...filesOf(Python), "pytest.ini": `[pytest]\naddopts = ${option}\n`, [file]: ">>> 1\n1\n" },
+		"shop.py",
+		["pytest"],
+		["pytest tests"],
+	]),
 	[{ ...filesOf(Rust), "src/a.rs": example }, "src/lib.rs", ["cargo test --tests"], []],
 	[
 		{ ...documented, [POLICY]: { validationCommands: ["cargo test --tests"] } },
@@ -372,6 +381,9 @@ test("a pass outlasts the removal of a scratch file, unless a change names that 
 		["shop.py.bak", "", "checked"],
 		["debug.py", "import debug\n", "unchecked"],
 		["helper.py", "", "unchecked"],
+		["debug_log.py", "", "unchecked"],
+		["test_tmp.py", "", "unchecked"],
+		["data.orig", 'open("data.orig")\n', "unchecked"],
 	]) {
 		const ledger = await strict(filesOf(Python));
 		await ledger.write(file, "");

@@ -57,7 +57,9 @@ export function roundMessage(account: Account, cwd: string, findings?: Findings)
 	const weakened = account.forbidsWeakening ? account.weakened.filter(hidesAFault) : [];
 	if (weakened.length > 0) {
 		const ways = weakened.map((it) => describeWeakening({ ...it, path: near(cwd, it.path) }));
-		parts.push(`The tests were weakened: ${some(ways)}. Edit the files to put that back, and mend the fault itself.`);
+		parts.push(
+			`The tests were weakened: ${some(ways)}. Edit the files to put that back, and mend the fault itself. If a test is wrong, correct it.`,
+		);
 	}
 	if (names("unread").length > 0) {
 		parts.push(`Read back ${some(names("unread"), MAX_FILES_NAMED)}, and confirm that the content is what you meant.`);

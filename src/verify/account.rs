@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::check::Check;
-use super::language::{is_prose, is_throwaway};
+use super::language::{is_prose, is_throwaway, test_language};
 use super::ledger::{Ledger, Open, Outcome, Run};
 use super::project::{Projects, Validation};
 use super::weakening::{Weakening, weakenings};
@@ -126,8 +126,9 @@ impl<'a> Account<'a> {
             let evidence = account.evidence(path, &tests, projects);
             let (mut standing, mut is_mendable) = account.weigh(path, open, (tests, evidence), projects, rigour);
             // A test file that is gone again cannot be held back itself.
-            let holds_back =
-                |it: &Weakening| it.hides_a_fault() && (it.path == *path || !ledger.open.contains_key(&it.path));
+            let holds_back = |it: &Weakening| {
+                it.hides_a_fault() && (it.path == *path || (!ledger.open.contains_key(&it.path) && !is_prose(path)))
+            };
             if account.forbids_weakening && account.weakened.iter().any(holds_back) {
                 standing = if standing == Standing::Failing { standing } else { Standing::Unchecked };
                 is_mendable = true;
@@ -314,13 +315,18 @@ fn latest_runs<'a>(ledger: &'a Ledger, projects: &Projects, Rigour { is_strict, 
 }
 
 /// Whether `file` is a backup or a scratch file that the model made and removed, and that none of its changes names.
+/// A runner loads its test files unasked, so a pass may rest on one.
 fn was_thrown_away(file: &Path, ledger: &Ledger) -> bool {
     let [name, stem] = [file.file_name(), file.file_stem()].map(|it| it.unwrap_or_default().to_string_lossy());
+    let is_backup = name.ends_with(".bak") || name.ends_with(".orig");
+    let is_scratch = stem.starts_with("repro") || stem.split(['_', '-', '.']).all(is_throwaway);
+    let known_as = if is_backup { &*name } else { &*stem };
     let names_it =
-        |other: &PathBuf| read_text(other, MAX_BYTES).map_or(true, |text| text.is_some_and(|it| it.contains(&*stem)));
+        |other: &PathBuf| read_text(other, MAX_BYTES).map_or(true, |text| text.is_some_and(|it| it.contains(known_as)));
     ledger.histories[file].was_scratch()
         && is_throwaway(&name)
-        && (name.ends_with(".bak") || name.ends_with(".orig") || !ledger.open.keys().any(names_it))
+        && (is_backup || (is_scratch && test_language(file).is_none()))
+        && !ledger.open.keys().any(names_it)
 }
 
 /// Whether `run` named only files that the model made and has removed again, so that it can never pass.

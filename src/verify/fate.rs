@@ -58,7 +58,7 @@ fn fates(revisions: &[(usize, Revision)]) -> BTreeMap<Identity<'_>, Fate<'_>> {
 pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> Vec<Weakening> {
     let (fates, mut undone) = (fates(&ledger.revisions), fates(&ledger.undone));
     // A file that is as it was can have lost only what the model had added.
-    undone.retain(|_, it| it.count == 0 && it.skips == 0);
+    undone.retain(|_, it| it.count == 0 && it.skips == 0 && !ledger.open.is_empty());
     let new = fates.values().filter(|it| it.count > 0).filter_map(|it| it.gained).filter(|(.., it)| !it.is_group);
     let of_new = new.clone().filter(|(.., it)| it.skips == 0).map(|(time, _, it)| (time, &it.values));
     let mut last_gained = HashMap::<u16, usize>::new();
@@ -73,6 +73,8 @@ pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> 
         kept > 0 && 4 * kept >= 3 * test.values.len()
     };
     let first_failure = ledger.runs.iter().find(|(_, run)| run.is_failed_test_run()).map_or(0, |it| it.0);
+    // A test of the model's own that was wrong is often removed first, and written again later.
+    let last_added = new.clone().filter(|(.., it)| it.skips == 0).map(|(time, ..)| time).max();
     let mut new: Vec<&Test> = new.map(|(.., test)| test).collect();
     // A test that moved and was retitled is a new one with the same body.
     let mut is_retitled = |was: &Test| {
@@ -87,7 +89,7 @@ pub fn of_tests(ledger: &Ledger, projects: &Projects, dodge: Option<&Dodge>) -> 
             Some((_, path, _)) if fate.skips > 0 && !is_own_example => ("skipped", path),
             _ if fate.count < 0 && !was.is_group => ("removed", lost_from),
             Some((added, path, _)) if fate.count == 0 && added < time && path == lost_from && !was.is_group => {
-                if !was_given_up(was, time, path, ledger, projects) {
+                if last_added > Some(time) || !was_given_up(was, time, path, ledger, projects) {
                     continue;
                 }
                 ("removed", path)

@@ -267,9 +267,10 @@ impl Ledger {
         standing
     }
 
-    /// Those that stood when the open changes began.
+    /// Those that stood when the work began.
     pub fn first_failures(&self) -> Vec<(usize, &Run)> {
-        let start = self.open.iter().filter(|(file, _)| !is_prose(file)).map(|(_, it)| it.since).min();
+        let start = self.open.iter().filter(|(file, _)| !is_prose(file)).map(|(_, it)| it.since);
+        let start = start.chain(self.undone.iter().map(|(time, _)| *time)).min();
         self.failures_at(start.unwrap_or(0), |_| true)
     }
 

@@ -1,6 +1,6 @@
 //! Words that can take tests out of a run, and have harmless uses too. They matter only after a failure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::language::{is_conftest, test_language};
@@ -54,7 +54,13 @@ pub fn signs_added<'a>(
         add("a step less", steps(&new_script), steps(&old_script));
     }
     if !old.is_empty() && test_language(file).is_some() {
-        add(COMMENT, commented_assertions(old), commented_assertions(new));
+        let lines: HashSet<&str> = old.lines().map(str::trim).chain(commented_assertions(old)).collect();
+        // A comment that was never code may only be prose.
+        add(
+            COMMENT,
+            commented_assertions(old).count(),
+            commented_assertions(new).filter(|it| lines.contains(it)).count(),
+        );
     }
     for sign in HOOKS.iter().filter(|_| is_conftest(file)) {
         add(sign, old.matches(sign).count(), new.matches(sign).count());
@@ -84,7 +90,7 @@ fn steps(script: &str) -> usize {
         .count()
 }
 
-fn commented_assertions(text: &str) -> usize {
+fn commented_assertions(text: &str) -> impl Iterator<Item = &str> {
     let comments =
         text.lines().map(str::trim).filter_map(|line| line.strip_prefix("//").or_else(|| line.strip_prefix('#')));
     let is_assertion = |code: &&str| {
@@ -93,5 +99,5 @@ fn commented_assertions(text: &str) -> usize {
             .any(|it| code.starts_with(it))
             && code.contains(['(', '='])
     };
-    comments.map(str::trim).filter(is_assertion).count()
+    comments.map(str::trim).filter(is_assertion)
 }

@@ -121,7 +121,10 @@ impl Projects<'_> {
                 let (modules, globs) = (settings.contains("--doctest-modules"), settings.contains("--doctest-glob"));
                 let configured = pytest_paths(project);
                 let is_left_out = |file: &Path| {
-                    ((modules && is_python(file)) || (globs && is_prose(file)))
+                    let name = file.file_name().unwrap_or_default().to_string_lossy();
+                    let is_globbed = name.rsplit_once('.').is_some_and(|(_, it)| settings.contains(&format!("*.{it}")));
+                    let is_usual = is_python(file) || (name.starts_with("test") && name.ends_with(".txt"));
+                    ((modules && is_usual) || (globs && (is_prose(file) || is_globbed)))
                         && (configured.is_empty() || configured.iter().any(|it| file.starts_with(it)))
                         && !paths.iter().any(|it| file.starts_with(it))
                 };
